@@ -1,6 +1,7 @@
 #include "model/runtime/fat_binary.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -14,6 +15,8 @@ constexpr std::uint16_t kPtxKind = 1;
 constexpr std::uint16_t kCubinKind = 2;
 constexpr std::uint64_t kDebugFlag = 0x2;
 constexpr std::uint64_t kCompressedFlags = 0x1000 | 0x2000 | 0x8000;  // zlib, LZ4, Zstandard.
+constexpr std::uint64_t kOneArchitectureFlag = 0x100000;
+constexpr std::uint64_t kOneFamilyFlag = 0x200000;
 
 struct ContainerHeader {
   std::uint32_t magic;
@@ -54,13 +57,24 @@ std::string_view TextOf(Bytes header, const TextField& field) {
   return Text(Expect(Slice(header, field.offset, field.size), "a text field"));
 }
 
-const Image* Newest(std::span<const Image> images, ImageKind kind, int least, int most) {
-  const Image* newest = nullptr;
+bool RunsOn(const Image& image, int capability) {
+  if (image.portability == Portability::kNone) return image.capability == capability;
+  const bool spans_families =
+      image.kind == ImageKind::kPtx && image.portability == Portability::kGeneric;
+  return image.capability <= capability &&
+         (spans_families || image.capability / 10 == capability / 10);
+}
+
+const Image* Best(std::span<const Image> images, ImageKind kind, int capability) {
+  const auto rank = [](const Image& image) {
+    return std::pair(image.capability, image.portability);
+  };
+  const Image* best = nullptr;
   for (const Image& image : images) {
-    if (image.kind != kind || image.capability < least || image.capability > most) continue;
-    if (newest == nullptr || image.capability > newest->capability) newest = &image;
+    if (image.kind != kind || !RunsOn(image, capability)) continue;
+    if (best == nullptr || rank(image) > rank(*best)) best = &image;
   }
-  return newest;
+  return best;
 }
 
 }  // namespace
@@ -80,6 +94,8 @@ std::vector<Image> ParseFatBinary(Bytes bytes) {
     if (header.kind == kPtxKind) image.kind = ImageKind::kPtx;
     if (header.kind == kCubinKind) image.kind = ImageKind::kCubin;
     image.capability = static_cast<int>(header.capability);
+    if ((header.flags & kOneFamilyFlag) != 0) image.portability = Portability::kFamily;
+    if ((header.flags & kOneArchitectureFlag) != 0) image.portability = Portability::kNone;
     image.is_compressed = (header.flags & kCompressedFlags) != 0;
     image.is_debug = (header.flags & kDebugFlag) != 0;
     if (image.kind == ImageKind::kPtx && header.options_field != 0) {
@@ -99,28 +115,29 @@ Bytes FatBinaryAt(const void* start) {
 }
 
 const Image& SelectPtx(std::span<const Image> images, int capability) {
-  const Image* ptx = Newest(images, ImageKind::kPtx, 0, capability);
+  const Image* ptx = Best(images, ImageKind::kPtx, capability);
   if (ptx != nullptr && !ptx->is_compressed) return *ptx;
   if (ptx != nullptr) {
     throw Error(
         "Its PTX is compressed. Call warpcheck_enable() on the target that holds it, or compile it "
         "with --no-compress.");
   }
-  const auto newer = std::ranges::find(images, ImageKind::kPtx, &Image::kind);
-  if (newer == images.end()) {
+  const auto other = std::ranges::find(images, ImageKind::kPtx, &Image::kind);
+  if (other == images.end()) {
     throw Error(fmt::format(
         "It was built without PTX. List an architecture without \"-real\" in CUDA_ARCHITECTURES, "
         "or compile it with -gencode arch=compute_{0},code=compute_{0}.",
         capability));
   }
   throw Error(fmt::format(
-      "Its PTX is for sm_{0}, which is newer than sm_{1}. Add {1} to CUDA_ARCHITECTURES, or set "
+      "Its PTX is for sm_{0}, which {2} sm_{1}. Add {1} to CUDA_ARCHITECTURES, or set "
       "WARPCHECK_ARCH=sm_{0}.",
-      newer->capability, capability));
+      other->capability, capability,
+      other->capability > capability ? "is newer than" : "has features that do not reach"));
 }
 
 const Image* SelectCubin(std::span<const Image> images, int capability) {
-  const Image* cubin = Newest(images, ImageKind::kCubin, capability / 10 * 10, capability);
+  const Image* cubin = Best(images, ImageKind::kCubin, capability);
   return cubin == nullptr || cubin->is_compressed ? nullptr : cubin;
 }
 

@@ -11,10 +11,18 @@ namespace warpcheck::model {
 
 enum class ImageKind { kPtx, kCubin, kOther };
 
+// Which GPUs can run an image, beside those of its own capability. The most specific comes last.
+enum class Portability {
+  kGeneric,  // sm_100: any newer one, if it is PTX.
+  kFamily,   // sm_100f: newer ones of the same major version.
+  kNone,     // sm_100a.
+};
+
 // The views point into the container.
 struct Image {
   ImageKind kind = ImageKind::kOther;
   int capability = 0;  // 90 for sm_90 and sm_90a.
+  Portability portability = Portability::kGeneric;
   bool is_compressed = false;
   bool is_debug = false;           // Built with -G.
   std::string_view ptxas_options;  // "-maxrregcount=32 --generate-line-info"
@@ -27,8 +35,8 @@ std::vector<Image> ParseFatBinary(Bytes bytes);
 // The extent of a container that the process has loaded, by its header.
 Bytes FatBinaryAt(const void* start);
 
-// The newest PTX that is not newer than the capability. Throws an Error that names the fix if there
-// is none, or if it is compressed.
+// The newest and then the most specific PTX that a GPU of this capability can run. Throws an Error
+// that names the fix if there is none, or if it is compressed.
 const Image& SelectPtx(std::span<const Image> images, int capability);
 
 // The readable machine code that a GPU of this capability would load, or null.

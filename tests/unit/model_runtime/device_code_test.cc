@@ -107,6 +107,21 @@ TEST(FatBinary, GivesTheNewestPtxThatIsNotNewer) {
   EXPECT_EQ(SelectCubin(images, 90), nullptr);
 }
 
+TEST(FatBinary, PrefersSpecificPtxOnlyWhereItRuns) {
+  constexpr std::uint64_t kSuffixA = 0x100011;
+  constexpr std::uint64_t kSuffixF = 0x200011;
+  const std::string bytes =
+      Container(Entry(kPtx, 90, "90") + Entry(kPtx, 90, "90a", kSuffixA) +
+                Entry(kPtx, 100, "100a", kSuffixA) + Entry(kPtx, 100, "100f", kSuffixF));
+  const std::vector<Image> images = ParseFatBinary(BytesOf(bytes));
+  EXPECT_EQ(Text(SelectPtx(images, 90).payload), "90a");
+  EXPECT_EQ(Text(SelectPtx(images, 100).payload), "100a");
+  EXPECT_EQ(Text(SelectPtx(images, 103).payload), "100f");
+  EXPECT_EQ(Text(SelectPtx(images, 120).payload), "90");
+  EXPECT_THAT([&] { SelectPtx({&images[1], 1}, 100); },
+              FailsWith(HasSubstr("do not reach sm_100")));
+}
+
 // Two kernels, of which the first has 40 registers and 16 bytes of stack.
 std::string Cubin() {
   const std::string names("\0.nv.info\0kernel\0kernel2\0.strtab\0.symtab\0", 41);
