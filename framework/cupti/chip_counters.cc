@@ -21,15 +21,6 @@ std::string_view BaseOf(std::string_view raw_name) {
   return raw_name.substr(0, raw_name.find('.', raw_name.find("__")));
 }
 
-// CUPTI 12 answers questions about a base name only if it has some suffix.
-std::string NameToAskBy(std::string_view base_name, CUpti_MetricType type) {
-  if constexpr (CUDA_VERSION >= 13000) return std::string(base_name);
-  const char* suffix = ".avg.pct_of_peak_sustained_elapsed";
-  if (type == CUPTI_METRIC_TYPE_COUNTER) suffix = ".sum";
-  if (type == CUPTI_METRIC_TYPE_RATIO) suffix = ".ratio";
-  return std::string(base_name) + suffix;
-}
-
 }  // namespace
 
 bool ResolvedCounter::is_summable() const {
@@ -88,7 +79,7 @@ std::vector<std::string_view> ChipCounters::BaseNames() const {
 std::vector<std::string_view> ChipCounters::Suffixes(std::string_view base_name) const {
   const auto base = types_.find(base_name);
   if (base == types_.end()) return {};
-  const std::string name = NameToAskBy(base_name, base->second);
+  const std::string name = UsualName(base_name);  // CUPTI 12 refuses a base name alone.
   const auto listed =
       Call(cupti_, &Cupti::cuptiProfilerHostGetSubMetrics,
            WARPCHECK_PARAMS(CUpti_Profiler_Host_GetSubMetrics_Params, .pHostObject = host_,
@@ -97,8 +88,16 @@ std::vector<std::string_view> ChipCounters::Suffixes(std::string_view base_name)
   return {listed.ppSubMetrics, listed.ppSubMetrics + listed.numOfSubmetrics};
 }
 
+std::string ChipCounters::UsualName(std::string_view base_name) const {
+  const CUpti_MetricType type = types_.at(std::string(base_name));
+  const char* suffix = ".avg.pct_of_peak_sustained_elapsed";
+  if (type == CUPTI_METRIC_TYPE_COUNTER) suffix = ".sum";
+  if (type == CUPTI_METRIC_TYPE_RATIO) suffix = ".pct";
+  return std::string(base_name) + suffix;
+}
+
 std::string ChipCounters::Description(std::string_view base_name) const {
-  const std::string name = NameToAskBy(base_name, types_.at(std::string(base_name)));
+  const std::string name = UsualName(base_name);
   const char* text = Call(cupti_, &Cupti::cuptiProfilerHostGetMetricProperties,
                           WARPCHECK_PARAMS(CUpti_Profiler_Host_GetMetricProperties_Params,
                                            .pHostObject = host_, .pMetricName = name.c_str()),

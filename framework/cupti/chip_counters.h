@@ -38,6 +38,8 @@ class ChipCounters {
   // The raw names without their suffixes: "dram__sectors_read".
   std::vector<std::string_view> BaseNames() const;
   std::vector<std::string_view> Suffixes(std::string_view base_name) const;  // ".sum", ".avg".
+  // With the suffix that is most often wanted: "dram__sectors_read.sum".
+  std::string UsualName(std::string_view base_name) const;
   std::string Description(std::string_view base_name) const;
 
   // Takes a catalogue name or a raw one. Throws an Error, with the nearest name, if the chip has

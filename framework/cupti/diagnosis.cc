@@ -1,7 +1,5 @@
 #include "cupti/diagnosis.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "cupti/chip_counters.h"
@@ -62,12 +60,7 @@ std::vector<RawCounter> RawCounters(const std::string& chip) {
   const ChipCounters counters(LoadCupti(), chip, {});
   std::vector<RawCounter> listed;
   for (const std::string_view base : counters.BaseNames()) {
-    const std::vector<std::string_view> suffixes = counters.Suffixes(base);
-    constexpr std::string_view kUsual[] = {".sum", ".pct", ".ratio",
-                                           ".avg.pct_of_peak_sustained_elapsed"};
-    const auto* suffix = std::ranges::find_first_of(kUsual, suffixes);
-    listed.push_back({fmt::format("{}{}", base, suffix == std::end(kUsual) ? "" : *suffix),
-                      counters.Description(base)});
+    listed.push_back({counters.UsualName(base), counters.Description(base)});
   }
   return listed;
 }

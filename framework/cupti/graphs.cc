@@ -1,6 +1,7 @@
 #include "cupti/graphs.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <cupti.h>
 #include <fmt/core.h>
@@ -24,6 +25,23 @@ const Params& As(const CUpti_CallbackData& call) {
       "Could not count a CUDA graph after {}, which warpcheck cannot repeat on its copy of the "
       "graph. Make the change in the graph itself, and instantiate that again.",
       what));
+}
+
+std::vector<std::vector<std::size_t>> Dependencies(const Driver& driver, CUgraph graph) {
+  const std::vector<CUgraphNode> nodes = Nodes(driver, graph);
+  std::map<CUgraphNode, std::size_t> indices;
+  for (CUgraphNode node : nodes) indices.emplace(node, indices.size());
+  std::vector<CUgraphNode> found(nodes.size());
+  std::vector<CUgraphEdgeData> edges(nodes.size());
+  std::vector<std::vector<std::size_t>> dependencies;
+  for (CUgraphNode node : nodes) {
+    std::size_t count = found.size();
+    Check(driver, driver.cuGraphNodeGetDependencies_v2(node, found.data(), edges.data(), &count),
+          kCopyGraph);
+    std::vector<std::size_t>& own = dependencies.emplace_back();
+    for (std::size_t i = 0; i < count; ++i) own.push_back(indices[found[i]]);
+  }
+  return dependencies;
 }
 
 }  // namespace
@@ -57,6 +75,7 @@ void GraphTwins::Instantiated(CUgraphExec exec, CUgraph graph, CUcontext context
   Entry& entry = entries_[exec] = {.context = context};
   try {
     entry.nodes = Nodes(driver_, graph);
+    entry.dependencies = Dependencies(driver_, graph);
     Copy(entry, graph);
   } catch (const Error& error) {
     entry.problem = error.what();
@@ -93,10 +112,14 @@ void GraphTwins::Update(CUpti_CallbackId id, const CUpti_CallbackData& call, Ent
   };
   switch (id) {
     case CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate:
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate_v2:
-      // The driver pairs the nodes of the two graphs by the order in which they were added.
+    case CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate_v2: {
+      CUgraph graph = As<cuGraphExecUpdate_v2_params>(call).hGraph;
       entry.problem.clear();
-      return Copy(entry, As<cuGraphExecUpdate_v2_params>(call).hGraph);
+      Copy(entry, graph);
+      // The driver pairs nodes by their edges. Only if those agree is that the order of creation.
+      if (Dependencies(driver_, graph) != entry.dependencies) entry.copied_nodes.clear();
+      return;
+    }
     case CUPTI_DRIVER_TRACE_CBID_cuGraphNodeSetEnabled: {
       const auto& params = As<cuGraphNodeSetEnabled_params>(call);
       CopyOf(entry, params.hNode);
@@ -153,10 +176,14 @@ GraphContents GraphTwins::Contents(CUgraphExec exec) {
   return *entry.contents;
 }
 
-CUgraphExec GraphTwins::Twin(CUgraphExec exec) {
+CUgraphExec GraphTwins::Twin(CUgraphExec exec, CUstream stream) {
   Entry& entry = Countable(exec);
   if (entry.copy == nullptr) return exec;
+  const std::optional<CUstream> last_stream = std::exchange(entry.last_stream, stream);
   if (entry.twin != nullptr) return entry.twin;
+  // Launches of one graph never overlap, but those of a twin and its replacement could.
+  if (last_stream.value_or(stream) != stream)
+    Check(driver_, driver_.cuCtxSynchronize(), kCopyGraph);
   CUgraphExec twin = nullptr;
   Check(driver_, driver_.cuGraphInstantiateWithFlags(&twin, entry.copy, 0), kCopyGraph);
   entry.destroy_twin = Cleanup([this, twin] { driver_.cuGraphExecDestroy(twin); });
@@ -172,7 +199,10 @@ void GraphTwins::DestroyTwin(Entry& entry) {
 }
 
 void GraphTwins::DestroyTwins() {
-  for (auto& [exec, entry] : entries_) DestroyTwin(entry);
+  for (auto& [exec, entry] : entries_) {
+    DestroyTwin(entry);
+    entry.last_stream.reset();
+  }
 }
 
 void GraphTwins::ForgetContext(CUcontext context) {

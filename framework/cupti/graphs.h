@@ -30,7 +30,7 @@ class GraphTwins {
   GraphContents Contents(CUgraphExec exec);
 
   // What to launch in a graph's place: the graph itself, if it could not be copied.
-  CUgraphExec Twin(CUgraphExec exec);
+  CUgraphExec Twin(CUgraphExec exec, CUstream stream);
 
   // A twin belongs to one run, since it is patched or not according to that run.
   void DestroyTwins();
@@ -40,7 +40,8 @@ class GraphTwins {
  private:
   struct Entry {
     CUcontext context = nullptr;
-    std::vector<CUgraphNode> nodes;  // The user's, by which updates name them.
+    std::vector<CUgraphNode> nodes;                      // The user's, by which updates name them.
+    std::vector<std::vector<std::size_t>> dependencies;  // Of each, as indices.
     CUgraph copy = nullptr;
     Cleanup destroy_copy;
     std::vector<CUgraphNode> copied_nodes;
@@ -48,7 +49,8 @@ class GraphTwins {
     std::optional<GraphContents> contents;
     CUgraphExec twin = nullptr;
     Cleanup destroy_twin;
-    std::string problem;  // Why it cannot be counted.
+    std::optional<CUstream> last_stream;  // Of a twin's launch in this run.
+    std::string problem;                  // Why it cannot be counted.
   };
 
   void Instantiated(CUgraphExec exec, CUgraph graph, CUcontext context);

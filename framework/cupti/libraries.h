@@ -27,7 +27,7 @@
   X(cuGraphNodeFindInClone) X(cuGraphChildGraphNodeGetGraph) X(cuGraphKernelNodeGetParams)        \
   X(cuGraphKernelNodeSetParams) X(cuGraphMemcpyNodeSetParams) X(cuGraphMemsetNodeSetParams)       \
   X(cuGraphHostNodeSetParams) X(cuGraphNodeSetParams) X(cuGraphNodeSetEnabled)                    \
-  X(cuGraphInstantiateWithFlags) X(cuGraphExecDestroy)
+  X(cuGraphInstantiateWithFlags) X(cuGraphExecDestroy) X(cuGraphNodeGetDependencies_v2)
 
 #define WARPCHECK_CUPTI_FUNCTIONS(X)                                                              \
   X(cuptiGetResultString) X(cuptiGetCubinCrc) X(cuptiDeviceGetChipName)                           \

@@ -27,6 +27,7 @@ enum Column {
   kGlobalSectors, kIdealGlobalSectors, kLines, kWavefronts, kIdealWavefronts, kLocalSectors,
   kTexture, kTmaLoad, kTmaStore, kTmaReduction, kWgmma, kTcgenMma, kTcgenCopy,
   kRemoteLoad, kRemoteStore, kRemoteAtomic, kRemoteTmaStore, kRemoteTmaReduction,
+  kRemoteAsyncStore, kRemoteAsyncReduction,
   kColumns
 };
 // clang-format on
@@ -68,6 +69,8 @@ constexpr std::array<SassMetric, kColumns> kMetrics = {{
     {"smsp__sass_inst_executed_op_dshared_atom", false},
     {"smsp__sass_inst_executed_op_dshared_tma_st", false},
     {"smsp__sass_inst_executed_op_dshared_tma_red", false},
+    {"smsp__sass_inst_executed_op_dshared_stas", false},
+    {"smsp__sass_inst_executed_op_dshared_redas", false},
 }};
 
 using enum Space;
@@ -108,6 +111,8 @@ constexpr InstructionClass kClasses[] = {
     {kRemoteLoad, kShared, kLoad, "distributed shared memory"},
     {kRemoteStore, kShared, kStore, "distributed shared memory"},
     {kRemoteAtomic, kShared, kAtomic, "distributed shared memory"},
+    {kRemoteAsyncStore, kShared, kStore, "distributed shared memory"},
+    {kRemoteAsyncReduction, kShared, kAtomic, "distributed shared memory"},
     {kRemoteTmaStore, kShared, kLoad, "TMA copies"},
     {kRemoteTmaStore, kShared, kStore, "TMA copies"},
     {kRemoteTmaReduction, kShared, kLoad, "TMA reductions"},
@@ -232,9 +237,10 @@ class Builder {
   // instruction of its kernel exactly once, so that instruction's count shows them all.
   void RequireEveryWarp(std::string_view symbol, const LaunchTotals& totals,
                         std::uint64_t started) const {
-    // From Blackwell on, a block may cancel others that have not started, and do their work.
-    const bool may_cancel =
-        origin_.arch.size() > std::string_view("sm_90").size() && !totals.in_graph;
+    // From Blackwell on, a block may cancel others that have not started, and do their work. It
+    // needs shared memory for the answer.
+    const bool may_cancel = origin_.arch.size() > std::string_view("sm_90").size() &&
+                            !totals.in_graph && totals.shared_bytes_per_block != 0;
     if (started == totals.warps || (may_cancel && started > 0 && started < totals.warps)) return;
     Fail(symbol,
          fmt::format("{} launched, but CUPTI's records show {}. {}",

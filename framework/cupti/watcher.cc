@@ -243,7 +243,7 @@ void Watcher::BeforeGraph(const CUpti_CallbackData& call) {
   const GraphContents contents = graphs_.Contents(params.hGraph);
   if (run_->kernels_only && contents.moves_memory) ThrowCopyBesideGraph("a node");
   Announce(contents.launches);
-  params.hGraph = graphs_.Twin(params.hGraph);
+  params.hGraph = graphs_.Twin(params.hGraph, params.hStream);
   for (const auto& [symbol, totals] : contents.launches) launches_[symbol] += totals;
 }
 

@@ -1,5 +1,7 @@
 // CUDA graphs give the totals that their kernels would give if launched one by one.
 
+#include <array>
+
 #include "programs/program_test.h"
 
 namespace warpcheck::test {
@@ -154,6 +156,39 @@ TEST_F(Graphs, UpdatedAfterInstantiation) {
     Launch(executable);
   });
   EXPECT_GLD_TRANSACTIONS(p, (2 + 8) * kSectors);
+}
+
+TEST_F(Graphs, UpdatedFromAnotherGraphAndThenByNode) {
+  WARPCHECK_REQUIRE_GPU();
+  // Reads with strides of 1 and 8, added in either order, and a node that waits for both.
+  const auto build = [&](bool reversed, std::array<cudaGraphNode_t, 2>& reads) {
+    const Graph graph = EmptyGraph();
+    for (const bool wide : {reversed, !reversed}) {
+      ReadArguments arguments(out, in, wide ? 8 : 1);
+      const cudaKernelNodeParams parameters = ReadNode(arguments);
+      CheckCuda(cudaGraphAddKernelNode(&reads[wide], graph.get(), nullptr, 0, &parameters));
+    }
+    cudaGraphNode_t join = nullptr;
+    CheckCuda(cudaGraphAddEmptyNode(&join, graph.get(), reads.data(), reads.size()));
+    return graph;
+  };
+  std::array<cudaGraphNode_t, 2> reads{};
+  std::array<cudaGraphNode_t, 2> others{};
+  const Graph graph = build(false, reads);
+  const Executable executable = Instantiate(graph);
+  const auto update = [&](bool reversed) {
+    cudaGraphExecUpdateResultInfo result{};
+    CheckCuda(cudaGraphExecUpdate(executable.get(), build(reversed, others).get(), &result));
+  };
+  const auto measure = [&] { return Measure([&] { Launch(executable); }); };
+
+  update(true);
+  EXPECT_GLD_TRANSACTIONS(measure(), (1 + 8) * kSectors);
+  update(false);
+  CheckCuda(cudaGraphNodeSetEnabled(executable.get(), reads[0], 0));
+  EXPECT_GLD_TRANSACTIONS(measure(), 8 * kSectors);
+  update(true);
+  EXPECT_THAT(measure, FailsWith("an update to one of its nodes"));
 }
 
 TEST_F(Graphs, AsChildrenOfAnother) {

@@ -143,6 +143,8 @@ TEST_F(Records, BlackwellMayCancelBlocks) {
   segment.launches["Inlined"].warps = 100;
   ExpectRefusal("100 warps launched");
   origin.arch = "sm_100";
+  ExpectRefusal("100 warps launched");  // No block can cancel without shared memory.
+  segment.launches["Inlined"].shared_bytes_per_block = 24;
   EXPECT_EQ(Build().Kernel("Inlined")["gld_requests"], 3);
 }
 
