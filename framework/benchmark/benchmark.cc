@@ -46,7 +46,7 @@ benchmark::UserCounters MemoryCounters(const Profile& profile, const BenchmarkOp
     moved += site.bytes_moved();
   }
   benchmark::UserCounters counters{{kBytesRequested, requested},
-                                   {bench::kBytesMoved, moved},
+                                   {"bytes_moved", moved},
                                    {"bank_conflicts", counted["bank_conflicts"]}};
   if (moved != 0) counters["efficiency"] = 100 * requested / moved;
   const Options asked = options.measure();
@@ -110,7 +110,7 @@ void Run(benchmark::State& state, const std::function<void()>& work,
   }
   if (BackendIsModel()) {
     SkipIterations(state);
-    label += "; no GPU time";
+    label += bench::kNoGpuTime;
   } else {
     AddTimeCounters(TimeIterations(state, work, options), counters);
     if (options.cold_cache()) label += "; cold L2";

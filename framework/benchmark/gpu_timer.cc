@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cupti/gpu_backend.h"
+#include "measure/cuda_status.h"
 
 namespace warpcheck::bench {
 namespace {
@@ -11,9 +12,8 @@ namespace {
 void Check(cudaError_t status) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the next benchmark would fail too.
-  throw Error(std::string("CUDA error while timing the work: ") + cudaGetErrorName(status) + " (" +
-              cudaGetErrorString(status) +
-              "). Check the launch shape, the stream, and the status of each CUDA call.");
+  throw Error("CUDA error while timing the work: " + DescribeStatus(status) +
+              ". Check the launch shape, the stream, and the status of each CUDA call.");
 }
 
 double Attribute(cudaDeviceAttr attribute) {

@@ -23,7 +23,7 @@ class GpuTimer {
   double Time(std::int64_t runs) const;
 
  private:
-  using Event = std::shared_ptr<std::remove_pointer_t<cudaEvent_t>>;
+  using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, cudaError_t (*)(cudaEvent_t)>;
 
   static Event MakeEvent();
   void RequireWorkEndsOnStream() const;

@@ -6,8 +6,6 @@
 #include <string_view>
 #include <utility>
 
-#include <warpcheck/benchmark.h>
-
 namespace warpcheck::bench {
 namespace {
 
@@ -20,6 +18,10 @@ void BlankTimes(benchmark::BenchmarkReporter::Run& run) {
   std::erase_if(run.counters, [](const auto& each) {
     return (each.second.flags & benchmark::Counter::kIsRate) != 0;
   });
+}
+
+bool IsModelled(const benchmark::BenchmarkReporter::Run& run) {
+  return run.report_label.find(kNoGpuTime) != std::string::npos;
 }
 
 template <typename Run>
@@ -48,7 +50,10 @@ bool Reporter::ReportContext(const Context& context) {
 
 void Reporter::ReportRuns(const std::vector<Run>& runs) {
   session_.profile.reset();
-  for (const Run& run : runs) Review(rows_.emplace_back(run));
+  for (const Run& run : runs) {
+    const bool fits_times = run.report_big_o || run.report_rms;
+    if (!fits_times || !IsModelled(run)) Review(rows_.emplace_back(run));
+  }
   if (!hold_rows_) PrintRows();
 }
 
@@ -63,18 +68,13 @@ void Reporter::Review(Run& run) {
   std::erase_if(run.counters, [&](const auto& each) {
     return run.run_type == Run::RT_Aggregate && std::isnan(each.second.value);
   });
-  if (Failed(run)) {
-    session_.failed = true;
-    BlankTimes(run);
-  } else if (run.counters.contains(kGpuSeconds)) {
-    if (run.run_name.time_type.ends_with("manual_time")) return;
-    session_.failed = true;
-    BlankTimes(run);
-    run.report_label += "; ERROR: Time would be the host's. Add ->UseManualTime()";
-  } else if (run.counters.contains(kBytesMoved) && BackendIsModel()) {
-    BlankTimes(run);
-    if (run.run_type == Run::RT_Iteration) run.iterations = 1;
-  }
+  const bool is_modelled = IsModelled(run);
+  const bool has_host_time = (is_modelled || run.counters.contains(kGpuSeconds)) &&
+                             !run.run_name.time_type.ends_with("manual_time");
+  if (has_host_time) run.report_label += "; ERROR: Time would be the host's. Add ->UseManualTime()";
+  session_.failed |= Failed(run) || has_host_time;
+  if (Failed(run) || has_host_time || is_modelled) BlankTimes(run);
+  if (is_modelled && run.run_type == Run::RT_Iteration) run.iterations = 1;
 }
 
 void Reporter::PrintRows() {

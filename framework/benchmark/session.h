@@ -6,9 +6,9 @@
 
 namespace warpcheck::bench {
 
-// Two of the counters that Benchmark sets. A row is counted, or timed, if it has them.
-constexpr const char* kBytesMoved = "bytes_moved";
+// What marks a row as Benchmark's: a counter if it was timed, and a part of its label if not.
 constexpr const char* kGpuSeconds = "gpu_seconds";
+constexpr const char* kNoGpuTime = "; no GPU time";
 
 // What Benchmark shares with RunBenchmarks. A State tells neither which benchmark it belongs to nor
 // whether that uses manual time; only a reporter learns those.

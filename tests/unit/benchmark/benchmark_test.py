@@ -138,6 +138,10 @@ class BenchmarkTest(unittest.TestCase):
         rows = Probe("SharedOnly", MODEL, "--benchmark_repetitions=2").rows()
         self.assertEqual([row["real_time"] for row in rows], [None] * 6)
 
+    def test_the_model_fits_no_complexity_to_times_that_it_lacks(self) -> None:
+        self.assertEqual(len(Probe("Fitted").rows()), 4)
+        self.assertEqual([row["real_time"] for row in Probe("Fitted", MODEL).rows()], [None] * 2)
+
     def test_backend_off_only_times(self) -> None:
         row = Probe("Cold", "--warpcheck_backend=off").row()
         self.expect(row, TIMED)
@@ -149,6 +153,10 @@ class BenchmarkTest(unittest.TestCase):
         self.assertEqual((probe.status, probe.row()["real_time"]), (1, None))
         self.assertIn("Add ->UseManualTime()", probe.stdout)
         self.expect(probe.row(), RATES)
+
+        probe = Probe("HostTime", MODEL)
+        self.assertEqual(probe.status, 1)
+        self.assertIn("Add ->UseManualTime()", probe.stdout)
 
         row = Probe("HostTime", PROBE_OWN_MAIN="1").row()
         self.assertEqual(row["label"], f"{GPU}; Time is the GPU's only with manual_time")

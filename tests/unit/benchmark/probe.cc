@@ -171,6 +171,11 @@ void Sweep(State& state) {
   Benchmark(state, [&] { Launch(state.range(0)); });
 }
 
+void Fitted(State& state) {
+  Sweep(state);
+  state.SetComplexityN(state.range(0));
+}
+
 void InsideALoop(State& state) {
   while (state.KeepRunning()) Benchmark(state, Kernel);
 }
@@ -196,6 +201,7 @@ void RegisterAll() {
            Add("CountedOnly", WithTextures, BenchmarkOptions().CountedOnly()),
            Add("NamedStream", OnOwnStream, BenchmarkOptions().Stream(&own_stream)),
            benchmark::RegisterBenchmark("Sweep", Sweep)->Arg(4)->Arg(16),
+           benchmark::RegisterBenchmark("Fitted", Fitted)->Arg(4)->Arg(16)->Complexity(),
            benchmark::RegisterBenchmark("InsideALoop", InsideALoop),
        }) {
     each->UseManualTime()->Unit(benchmark::kMillisecond);
