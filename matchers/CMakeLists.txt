@@ -19,4 +19,4 @@ configure_file(metric_assertions.h.in "${generated}/warpcheck/metric_assertions.
 _warpcheck_public_headers(warpcheck)
 target_sources(warpcheck
   PUBLIC FILE_SET HEADERS BASE_DIRS "${generated}" FILES "${generated}/warpcheck/metric_assertions.h"
-  PRIVATE expected_value.cc metric_matchers.cc site_matchers.cc)
+  PRIVATE assertions.cc expected_value.cc metric_matchers.cc site_matchers.cc)

@@ -116,10 +116,7 @@ class NoWorseMatcher {
     }
     std::vector<Limit> exceeded;
     for (const Limit& limit : limits_) {
-      const double rise = profile[limit.metric] - limit.value;
-      if (WorseDirection(limit.metric) == Worse::kHigher ? rise > 0 : rise < 0) {
-        exceeded.push_back(limit);
-      }
+      if (IsWorse(limit.metric, limit.value, profile[limit.metric])) exceeded.push_back(limit);
     }
     if (out != nullptr) {
       const char* separator = "whose ";
@@ -198,20 +195,6 @@ testing::AssertionResult CheckMetric(const Profile& profile, std::string_view me
   return testing::AssertionFailure()
          << "Expected: " << check.metric() << " " << check.Expectation(false)
          << "\n  Actual: " << check.Actual(profile) << ExplainMetric(profile, metric);
-}
-
-void Assertion::Record(const testing::AssertionResult& result) {
-  done_ = static_cast<bool>(result);
-  if (!done_) failure_ = std::string(text_) + "\n" + result.message();
-}
-
-void Assertion::Record(const Error& error) {
-  failure_ = std::string(text_) + "\n   Error: " + error.what();
-}
-
-const char* Assertion::Report() {
-  done_ = true;
-  return failure_.c_str();
 }
 
 }  // namespace internal

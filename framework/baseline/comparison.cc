@@ -7,26 +7,23 @@
 
 #include "core/catalogue.h"
 #include "core/gaps.h"
+#include "report/wording.h"
 
 namespace warpcheck {
 namespace {
 
-bool IsHiddenBySpill(const Profile& profile, const Metric* metric) {
-  return metric != nullptr && metric->from_sites &&
-         metric->from_sites->traffic.space == Space::kLocal && !UncountedSpills(profile).empty();
-}
-
 // Sets `error` unless it is set, if the Profile has no value.
 MetricComparison CompareMetric(const Expectation& expected, const Profile& profile,
                                std::string& error) {
-  if (IsBrokenBySpill(expected, profile)) return {.expected = expected, .change = Change::kWorse};
+  if (IsHiddenBySpill(expected.metric, profile))
+    return {.expected = expected, .change = Change::kWorse};
   try {
     const double now = profile[expected.metric];
     return {.expected = expected, .now = now, .change = Judge(expected, now)};
   } catch (const Error& cause) {
     if (error.empty()) {
-      error = fmt::format("{}:{}: {} Or stop checking it, by deleting that line.",
-                          expected.location.file, expected.location.line, cause.what());
+      error = fmt::format("{}: {} Or stop checking it, by deleting that line.",
+                          FormatLocation(expected.location), cause.what());
     }
     return {.expected = expected, .change = Change::kUnmeasured};
   }
@@ -54,9 +51,10 @@ bool IsWithinBounds(const Expectation& expected, double now) {
   return now >= expected.min.value_or(now) && now <= expected.max.value_or(now);
 }
 
-bool IsBrokenBySpill(const Expectation& expected, const Profile& profile) {
-  const bool expects_none = expected.value == 0 || expected.max == 0;
-  return expects_none && IsHiddenBySpill(profile, FindMetric(expected.metric));
+bool IsHiddenBySpill(std::string_view name, const Profile& profile) {
+  const Metric* metric = FindMetric(name);
+  return metric != nullptr && metric->from_sites &&
+         metric->from_sites->traffic.space == Space::kLocal && !UncountedSpills(profile).empty();
 }
 
 Change Judge(const Expectation& expected, double now) {
@@ -64,8 +62,7 @@ Change Judge(const Expectation& expected, double now) {
   if (!expected.value || expected.tolerance.value_or(Tolerance()).Allows(*expected.value, now)) {
     return Change::kNone;
   }
-  const bool higher_is_worse = WorseDirection(expected.metric) == Worse::kHigher;
-  return (now > *expected.value) == higher_is_worse ? Change::kWorse : Change::kBetter;
+  return IsWorse(expected.metric, *expected.value, now) ? Change::kWorse : Change::kBetter;
 }
 
 Comparison Compare(const Baselines& baselines, std::string_view key, const Profile& profile) {
@@ -94,7 +91,7 @@ std::vector<std::string> MetricsOfNewEntry(const Profile& profile) {
   std::vector<std::string> names;
   for (const Metric& metric : Catalogue()) {
     if (metric.metric_class != MetricClass::kExact || metric.is_ratio()) continue;
-    if (IsHiddenBySpill(profile, &metric)) continue;
+    if (IsHiddenBySpill(metric.name, profile)) continue;
     if (metric.from_sites) RequireNoGap(profile, metric.from_sites->traffic, metric.name);
     names.emplace_back(metric.name);
   }

@@ -44,8 +44,9 @@ struct Comparison {
 
 bool IsWithinBounds(const Expectation& expected, double now);
 
-// Whether it expects no local traffic, of a Profile with a spill that is known but not counted.
-bool IsBrokenBySpill(const Expectation& expected, const Profile& profile);
+// Whether the metric misses a spill that is known but not counted. A new entry leaves such a metric
+// out, so an entry that lists it is from before the spill.
+bool IsHiddenBySpill(std::string_view name, const Profile& profile);
 
 // An unset tolerance counts as none.
 Change Judge(const Expectation& expected, double now);

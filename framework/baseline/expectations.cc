@@ -63,8 +63,7 @@ class Parser {
     if (const toml::node* format = root.get("format")) CheckFormat(*format);
     for (auto&& [key, node] : root) {
       if (key == "tests") {
-        if (!node.is_table()) RejectValue(node, key, "a table");
-        ConsumeEntries(*node.as_table());
+        ConsumeEntries(Table(node, key));
       } else if (key == "tolerance") {
         ParseTolerances(Table(node, key));
       } else if (key == "recorded") {
@@ -96,7 +95,7 @@ class Parser {
     return {file_.path, static_cast<int>(key.source().begin.line)};
   }
 
-  const toml::table& Table(const toml::node& node, std::string_view name) const {
+  auto Table(auto& node, std::string_view name) const -> decltype(*node.as_table()) {
     if (!node.is_table()) RejectValue(node, name, "a table");
     return *node.as_table();
   }

@@ -12,6 +12,7 @@
 #include "core/gaps.h"
 #include "core/text.h"
 #include "report/explanation.h"
+#include "report/site_groups.h"
 #include "report/wording.h"
 
 namespace warpcheck {
@@ -34,7 +35,7 @@ std::string Signed(double value) {
 std::string Headline(std::string_view key, const Comparison& comparison, const Origin& origin) {
   const std::string subject = fmt::format("{} ({})", key, Describe(origin));
   const SourceLocation& entry = comparison.entry;
-  const std::string baseline = fmt::format("\n  baseline: {}:{}", entry.file, entry.line);
+  const std::string baseline = "\n  baseline: " + FormatLocation(entry);
   switch (comparison.verdict) {
     case Verdict::kMatched:
       return subject + " matches its baseline" + baseline;
@@ -88,12 +89,6 @@ bool HaveSameSources(std::string_view first, std::string_view second) {
   return one.space == other.space && (!one.kind || !other.kind || one.kind == other.kind);
 }
 
-// Transactions say most about which line is to blame.
-bool CountsTransactions(const MetricComparison* change) {
-  const std::string& name = change->expected.metric;
-  return name.ends_with("_transactions") && !name.ends_with("_ideal_transactions");
-}
-
 // Lists instructions once for all the metrics that count them.
 std::string Blame(const Changes& changes, const Profile& profile) {
   std::vector<Changes> families;
@@ -110,7 +105,7 @@ std::string Blame(const Changes& changes, const Profile& profile) {
   std::string text;
   for (const Changes& family : families) {
     const auto preferred = std::ranges::find_if(family, [&](const MetricComparison* each) {
-      return CountsTransactions(each) && each->change == family.front()->change;
+      return CountsTransactions(each->expected.metric) && each->change == family.front()->change;
     });
     const MetricComparison& lead = **(preferred == family.end() ? family.begin() : preferred);
     const std::string lines =
@@ -128,11 +123,8 @@ std::string Blame(const Changes& changes, const Profile& profile) {
 
 std::string Hints(const Conditions& recorded, const Profile& profile, std::string_view compiler) {
   std::string text;
-  if (!recorded.compiler.empty() && !compiler.empty() && recorded.compiler != compiler) {
-    text += fmt::format(
-        "\n  note: The baseline was recorded with CUDA compiler {}, and this is {}, which may "
-        "generate other instructions.",
-        recorded.compiler, compiler);
+  if (const std::string hint = CompilerHint(recorded, compiler); !hint.empty()) {
+    text += "\n  note: " + hint;
   }
   const int sm_count = profile.origin().sm_count;
   if (recorded.sm_count != 0 && sm_count != 0 && recorded.sm_count != sm_count) {
@@ -182,6 +174,14 @@ std::string DescribeChange(const Expectation& expected, double now) {
 }
 
 double Rise(const Expectation& expected, double now) { return now - Reference(expected, now); }
+
+std::string CompilerHint(const Conditions& recorded, std::string_view compiler) {
+  if (recorded.compiler.empty() || compiler.empty() || recorded.compiler == compiler) return {};
+  return fmt::format(
+      "The baseline was recorded with CUDA compiler {}, and this is {}, which may generate other "
+      "instructions.",
+      recorded.compiler, compiler);
+}
 
 std::string IndexKeyHint(std::string_view key) {
   const std::string_view test = key.substr(0, key.find(':'));

@@ -20,6 +20,9 @@ std::string DescribeChange(const Expectation& expected, double now);
 // How far `now` is above the value, or above the bound that it breaks. Negative if below.
 double Rise(const Expectation& expected, double now);
 
+// A warning if the baseline was recorded with another compiler. Else empty.
+std::string CompilerHint(const Conditions& recorded, std::string_view compiler);
+
 // A warning if GoogleTest named the test by the position of its parameter or type. Else empty.
 std::string IndexKeyHint(std::string_view key);
 

@@ -26,8 +26,8 @@ constexpr auto Choices(Tag<Verdict>) {
 }
 
 constexpr auto Choices(Tag<Outcome>) {
-  return std::array{Outcome::kPassed, Outcome::kFailedBaseline, Outcome::kFailed,
-                    Outcome::kSkipped};
+  return std::array{Outcome::kPassed, Outcome::kFailedBaseline, Outcome::kFailed, Outcome::kSkipped,
+                    Outcome::kUnfinished};
 }
 
 json WriteValue(Tag<Profile>, const Profile& profile) { return ToJsonValue(profile); }
@@ -147,7 +147,7 @@ void RequireConsistent(const BaselineCheck& check, const json_form::Subject& sub
 }  // namespace
 
 std::string_view Name(Outcome outcome) {
-  constexpr std::array kNames = {"passed", "failed_baseline", "failed", "skipped"};
+  constexpr std::array kNames = {"passed", "failed_baseline", "failed", "skipped", "unfinished"};
   return kNames.at(static_cast<std::size_t>(outcome));
 }
 

@@ -41,6 +41,7 @@ enum class Outcome {
   kFailedBaseline,  // For regressed, improved or missing entries, and nothing else.
   kFailed,
   kSkipped,
+  kUnfinished,  // Its process never reached the end of its tests.
 };
 
 std::string_view Name(Outcome outcome);

@@ -67,12 +67,7 @@ std::string DescribeUpdate(const EntryUpdate& entry) {
   std::string text =
       fmt::format("{} {} in {}", entry.is_new ? "recorded" : "updated", entry.key, entry.file);
   for (const ValueUpdate& value : entry.values) {
-    if (!value.before && !value.tolerance) continue;
-    text += fmt::format("\n  {}: ", value.metric);
-    if (value.before) text += FormatExactly(*value.before) + " -> ";
-    text += FormatExactly(value.after);
-    if (value.tolerance)
-      text += fmt::format(" +/- {}, as it varied", FormatExactly(*value.tolerance));
+    if (value.before || value.tolerance) text += "\n  " + Describe(value);
   }
   const std::string hint = entry.is_new ? IndexKeyHint(entry.key) : "";
   return hint.empty() ? text : text + "\n  note: " + hint;
@@ -215,6 +210,20 @@ bool Session::Update(const Results& results) {
   return succeeded;
 }
 
+fs::path Session::Save(Results results) const {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  results.finished_at = std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+  AttachSources(results);
+  return WriteResults(*results_folder_, results);
+}
+
+void Session::Start(Results unfinished) {
+  try {
+    if (results_folder_) unfinished_file_ = Save(std::move(unfinished));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): Finish meets it too, and reports it.
+  }
+}
+
 bool Session::Finish(Results results) {
   bool succeeded = true;
   try {
@@ -225,10 +234,9 @@ bool Session::Finish(Results results) {
   }
   if (!results_folder_) return succeeded;
   try {
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
-    results.finished_at = std::chrono::duration_cast<std::chrono::microseconds>(now).count();
-    AttachSources(results);
-    WriteResults(*results_folder_, results);
+    Save(std::move(results));
+    std::error_code ignored;  // If it stays, the later file takes precedence.
+    if (unfinished_file_) fs::remove(*unfinished_file_, ignored);
   } catch (const Error& error) {
     Say(fmt::format("FAILED to save the results. {}", error.what()));
     succeeded = false;

@@ -33,6 +33,9 @@ class Session {
   BaselineCheck Check(std::string_view test, std::string_view label, const Target& target,
                       const Profile& profile);
 
+  // Saves results that stand until Finish replaces them, so that a crash does not go unreported.
+  void Start(Results unfinished);
+
   // Saves the results and records the updates, with one write for each file. Returns false, having
   // said why, if any of that could not be done.
   bool Finish(Results results);
@@ -43,6 +46,7 @@ class Session {
   std::string Advice(std::string_view test, const BaselineCheck& check) const;
   std::string UpdateCommand(std::string_view test, const Origin& origin) const;
   bool Update(const Results& results);
+  std::filesystem::path Save(Results results) const;
   void Say(std::string_view text);
 
   const Settings& settings_;
@@ -51,6 +55,7 @@ class Session {
   bool regressions_only_ = false;
   std::optional<std::filesystem::path> expectations_folder_;
   std::optional<std::filesystem::path> results_folder_;
+  std::optional<std::filesystem::path> unfinished_file_;
   std::map<std::string, std::variant<Baselines, Error>> baselines_;
 };
 

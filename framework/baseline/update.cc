@@ -50,10 +50,8 @@ struct Evidence {
 };
 
 [[noreturn]] void Refuse(const Expectation& expected, std::string_view problem) {
-  const SourceLocation& location = expected.location;
-  throw Error(fmt::format("{}{}: {} {}.", location.file,
-                          location.line == 0 ? "" : fmt::format(":{}", location.line),
-                          expected.metric, problem));
+  throw Error(
+      fmt::format("{}: {} {}.", FormatLocation(expected.location), expected.metric, problem));
 }
 
 void RequireProductsToAgree(const Evidence& evidence) {
@@ -195,7 +193,7 @@ class Plan {
         evidence =
             all.insert(evidence, {.expected = expected, .is_new = expected.location.line == 0});
       }
-      if (!profile.Has(expected.metric) || IsBrokenBySpill(expected, profile)) {
+      if (!profile.Has(expected.metric) || IsHiddenBySpill(expected.metric, profile)) {
         evidence->gravest = Change::kUnmeasured;
         continue;
       }
@@ -225,6 +223,15 @@ bool IsListed(std::string_view key, const std::set<std::string_view>& tests) {
 }
 
 }  // namespace
+
+std::string Describe(const ValueUpdate& value) {
+  std::string text = value.metric + ": ";
+  if (value.before) text += FormatExactly(*value.before) + " -> ";
+  text += FormatExactly(value.after);
+  if (value.tolerance)
+    text += fmt::format(" +/- {}, as it varied", FormatExactly(*value.tolerance));
+  return text;
+}
 
 UpdateReport UpdateBaselines(const fs::path& folder, std::span<const Observation> observations,
                              const UpdateOptions& options) {

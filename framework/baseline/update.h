@@ -33,6 +33,9 @@ struct ValueUpdate {
   std::optional<double> tolerance;  // Given because the value varied.
 };
 
+// "gld_transactions: 8 -> 32".
+std::string Describe(const ValueUpdate& value);
+
 struct EntryUpdate {
   std::string file;
   std::string key;

@@ -41,13 +41,6 @@ std::string ShortPath(const fs::path& path) {
   return Printable((relative.empty() || *relative.begin() == ".." ? path : relative).string());
 }
 
-std::string DescribeUpdate(const ValueUpdate& value) {
-  std::string text = fmt::format("{}  {}", Printable(value.metric), FormatExactly(value.after));
-  if (value.tolerance) text += " +/- " + FormatExactly(*value.tolerance);
-  if (value.before) text += ", was " + FormatExactly(*value.before);
-  return text;
-}
-
 class Acceptance {
  public:
   Acceptance(const AcceptRequest& request, const Palette& palette)
@@ -160,7 +153,7 @@ class Acceptance {
       NoteChange(entry.file, entry.is_new ? "added" : "updated", entry.key);
       if (entry.is_new) continue;
       for (const ValueUpdate& value : entry.values)
-        changes_[entry.file] += fmt::format("      {}\n", DescribeUpdate(value));
+        changes_[entry.file] += fmt::format("      {}\n", Printable(Describe(value)));
     }
     for (const Refusal& refusal : report.refused) Refuse(refusal.key, refusal.reason);
   }

@@ -15,6 +15,7 @@
 #include "cli/commands.h"
 #include "cli/result_set.h"
 #include "core/describe.h"
+#include "core/gaps.h"
 #include "report/formats/formats.h"
 #include "report/wording.h"
 
@@ -32,8 +33,14 @@ struct Values {
 // A test's name, then its target, which a file does not know.
 using Tests = std::map<std::string, std::map<std::string, Values>>;
 
-// One argument: its tests, for each device. A file is a single device.
-using Side = std::map<std::string, Tests>;
+// A file is a single device.
+using Devices = std::map<std::string, Tests>;
+
+// One argument.
+struct Side {
+  Devices devices;
+  std::vector<ReportEntry> failures;  // The tests that failed for another reason than a baseline.
+};
 
 // Takes a pipe too, as in <(git show main:sm_90.toml).
 ExpectationFile ReadFileOrPipe(const std::string& path) {
@@ -53,13 +60,20 @@ Side FileSide(const std::string& path) {
   Tests tests;
   for (const auto& [key, entry] : baselines.architecture.entries)
     tests[key][""] = {*baselines.Lookup(key)};
-  return {{is_model ? "model: " + path : path, std::move(tests)}};
+  return {.devices = {{is_model ? "model: " + path : path, std::move(tests)}}};
 }
 
 Side ResultsSide(const std::string& path) {
   Side side;
   for (const Process& process : ReadProcesses({&path, 1})) {
     for (const TestRun& test : process.results.tests) {
+      if (const auto note = FailureNote(test)) {
+        side.failures.push_back(
+            {.name = test.name,
+             .origin = process.origin ? Describe(*process.origin) : kNothingMeasured,
+             .status = Status::kFailed,
+             .notes = {*note}});
+      }
       for (const NamedProfile& named : ProfilesOf(test)) {
         Values values{.profile = named.profile};
         for (const std::string& metric : named.profile.Metrics()) {
@@ -67,20 +81,20 @@ Side ResultsSide(const std::string& path) {
                                                .value = named.profile[metric],
                                                .tolerance = DefaultTolerance(metric)});
         }
-        side[Describe(named.profile.origin())][named.name][process.results.target.name] =
+        side.devices[Describe(named.profile.origin())][named.name][process.results.target.name] =
             std::move(values);
       }
     }
   }
-  if (side.empty())
+  if (side.devices.empty())
     throw Error(
         fmt::format("The tests in {} measured nothing, so there is nothing to compare.", path));
   return side;
 }
 
-std::string DevicesOf(const Side& side) {
+std::string DevicesOf(const Devices& devices) {
   std::string text;
-  for (const auto& [device, tests] : side)
+  for (const auto& [device, tests] : devices)
     text += fmt::format("{}\"{}\"", text.empty() ? "" : " and ", Printable(device));
   return text;
 }
@@ -92,11 +106,13 @@ Side ReadSide(const std::string& path, const std::string& wanted_device) {
     throw Error(
         fmt::format("{} does not exist. Give an expectation file, or a folder of results.", path));
   Side side = is_file ? FileSide(path) : ResultsSide(path);
-  const std::string devices = DevicesOf(side);
-  std::erase_if(side, [&](const auto& device) {
-    return device.first.find(wanted_device) == std::string::npos;
-  });
-  if (side.empty())
+  const std::string devices = DevicesOf(side.devices);
+  const auto is_unwanted = [&](const std::string& device) {
+    return device != kNothingMeasured && device.find(wanted_device) == std::string::npos;
+  };
+  std::erase_if(side.devices, [&](const auto& device) { return is_unwanted(device.first); });
+  std::erase_if(side.failures, [&](const ReportEntry& test) { return is_unwanted(test.origin); });
+  if (side.devices.empty())
     throw Error(fmt::format("{} has no device \"{}\". It has {}.", path, wanted_device, devices));
   return side;
 }
@@ -118,17 +134,32 @@ std::string Cell(const Values& values, const std::string& metric) {
   return expected == nullptr ? "not listed" : DescribeExpectation(*expected);
 }
 
+// Whether traffic that is not counted, such as a texture's, keeps the Profile from having a metric.
+// Spills are judged apart, since the model never counts them.
+bool IsHiddenByGap(const std::string& name, const Profile& profile) {
+  const Metric* metric = FindMetric(name);
+  if (!profile.measured() || metric == nullptr || !metric->from_sites) return false;
+  const Traffic& traffic = metric->from_sites->traffic;
+  return traffic.space != Space::kLocal && HasGap(profile, traffic);
+}
+
+bool BeginsToSpill(const Expectation& old_one, const Profile& before, const Profile& after) {
+  if (!after.measured() || !IsHiddenBySpill(old_one.metric, after)) return false;
+  if (!before.measured()) return true;
+  // What a GPU counted may be the very spill that the model cannot count.
+  return before.backend() == "gpu" ? old_one.value == 0 : !IsHiddenBySpill(old_one.metric, before);
+}
+
 MetricChange CompareMetric(const std::string& metric, const Values& before, const Values& after) {
   const Expectation* old_one = before.entry.Find(metric);
   const Expectation* new_one = after.entry.Find(metric);
-  const auto spills = [&](const Values& values) {
-    return values.profile.measured() && IsBrokenBySpill(*old_one, values.profile);
-  };
-  if (old_one != nullptr && spills(after) && !spills(before)) {
+  if (old_one != nullptr && BeginsToSpill(*old_one, before.profile, after.profile)) {
     return ToMetricChange({.expected = *old_one, .change = Change::kWorse});
   }
   MetricChange row{.metric = metric, .status = Status::kChanged};
-  if (old_one != nullptr && new_one != nullptr) {
+  if (old_one != nullptr && IsHiddenByGap(metric, after.profile)) {
+    row.status = Status::kFailed;
+  } else if (old_one != nullptr && new_one != nullptr) {
     if (new_one->value) {
       row = ToMetricChange({*old_one, new_one->value, Judge(*old_one, *new_one->value)});
     } else if (before.profile.measured()) {
@@ -204,11 +235,22 @@ void CompareTests(const Tests& before, const Tests& after, const ReportEntry& bl
         });
 }
 
+// A test that failed before it measured has not been removed, and one that failed later is not
+// fine.
+void AddFailure(const ReportEntry& failure, Report& report) {
+  std::erase_if(report.entries, [&](const ReportEntry& entry) {
+    return entry.name == failure.name && entry.status != Status::kRegressed &&
+           (entry.origin == failure.origin || entry.status == Status::kRemoved);
+  });
+  report.entries.push_back(failure);
+}
+
 }  // namespace
 
 Output Diff(const DiffRequest& request, const Palette& palette) {
-  const Side before = ReadSide(request.before, request.from);
-  const Side after = ReadSide(request.after, request.to);
+  const Devices before = ReadSide(request.before, request.from).devices;
+  const Side after_side = ReadSide(request.after, request.to);
+  const Devices& after = after_side.devices;
   Report report{.before_heading = "before", .now_heading = "after"};
   if (before.size() == 1 && after.size() == 1) {
     CompareTests(before.begin()->second, after.begin()->second,
@@ -227,6 +269,7 @@ Output Diff(const DiffRequest& request, const Palette& palette) {
                     "each with --from and --to.",
                     request.before, DevicesOf(before), request.after, DevicesOf(after)));
   }
+  for (const ReportEntry& failure : after_side.failures) AddFailure(failure, report);
   report.Sort();
   return {request.format == "markdown" ? ToMarkdown(report) : ToText(report, palette),
           report.has_failures() ? ExitCode::kRegression : ExitCode::kFine};

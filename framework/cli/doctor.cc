@@ -14,6 +14,7 @@
 #include "core/text.h"
 #include "cupti/diagnosis.h"
 #include "cupti/gpu_backend.h"
+#include "model/runtime/architecture.h"
 
 namespace warpcheck::cli {
 namespace {
@@ -75,6 +76,7 @@ class Examination {
 
   std::vector<Finding> Run() && {
     ExamineBackend();
+    ExamineModelSettings();
     const bool has_driver = ExamineDriver();
     const bool has_cupti = ExamineCupti();
     if (has_driver) ExamineGpus(has_cupti);
@@ -109,6 +111,18 @@ class Examination {
                          setting_ == "auto"
                              ? std::string(automatic)
                              : fmt::format("{}, from WARPCHECK_BACKEND; {}", setting_, automatic)});
+  }
+
+  void ExamineModelSettings() {
+    if (const auto arch = Settings::Process().Text("arch")) {
+      Try("model", Health::kProblem, [&] {
+        return fmt::format("{}, from WARPCHECK_ARCH", model::ChooseArchitecture(*arch, {}).name);
+      });
+    }
+    if (backend_ == "model" && Settings::Process().Count("device").value_or(0) != 0) {
+      findings_.push_back(
+          {Health::kProblem, "model", "It has only device 0. Unset WARPCHECK_DEVICE."});
+    }
   }
 
   bool ExamineDriver() {

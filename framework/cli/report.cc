@@ -8,6 +8,7 @@
 
 #include <warpcheck/error.h>
 
+#include "baseline/failure.h"
 #include "cli/changes.h"
 #include "cli/checkout.h"
 #include "cli/commands.h"
@@ -38,14 +39,14 @@ class EntryMaker {
     std::vector<ReportEntry> entries;
     for (const TestRun& test : process_.results.tests) {
       std::vector<NamedProfile> profiles = ProfilesOf(test);
-      if (profiles.empty() && test.outcome == Outcome::kFailed) profiles.push_back({test.name});
+      const std::optional<std::string> failure = FailureNote(test);
+      if (profiles.empty() && failure) profiles.push_back({test.name});
       for (const NamedProfile& named : profiles) {
         ReportEntry& entry = entries.emplace_back(EntryOf(named));
         entry.test = Moved(test.location);
-        if (test.outcome == Outcome::kFailed && entry.status != Status::kFailed) {
+        if (failure && entry.status != Status::kFailed) {
           entry.status = std::min(entry.status, Status::kFailed);
-          entry.notes.emplace_back(
-              "The test failed for another reason than a baseline. See its output.");
+          entry.notes.push_back(*failure);
         } else if (entry.status == Status::kNew || entry.status == Status::kImproved) {
           entry.notes.emplace_back(
               "To record this as the baseline, run warpcheck accept on these results.");
@@ -75,7 +76,7 @@ class EntryMaker {
   ReportEntry EntryOf(const NamedProfile& named) const {
     ReportEntry entry{.name = named.name,
                       .target = process_.results.target.name,
-                      .origin = "nothing measured",
+                      .origin = kNothingMeasured,
                       .sources = sources_};
     if (!named.profile.measured()) return entry;
     entry.profile = Moved(named.profile);
@@ -98,12 +99,8 @@ class EntryMaker {
     for (const MetricComparison& metric : comparison.metrics)
       entry.changes.push_back(ToMetricChange(metric));
     if (!comparison.error.empty()) entry.notes.push_back(comparison.error);
-    const std::string& recorded = comparison.recorded.compiler;
-    if (NeedsAttention(entry) && !recorded.empty() && !check.target.compiler.empty() &&
-        recorded != check.target.compiler) {
-      entry.notes.push_back(fmt::format("The baseline's compiler was {}, and this run's is {}.",
-                                        recorded, check.target.compiler));
-    }
+    const std::string hint = CompilerHint(comparison.recorded, check.target.compiler);
+    if (NeedsAttention(entry) && !hint.empty()) entry.notes.push_back(hint);
     if (const auto note = process_.replaced.find(check.key); note != process_.replaced.end())
       entry.notes.push_back(note->second);
   }

@@ -112,6 +112,14 @@ std::vector<Process> ReadProcesses(std::span<const std::string> paths) {
   return processes;
 }
 
+std::optional<std::string> FailureNote(const TestRun& test) {
+  if (test.outcome == Outcome::kUnfinished) {
+    return "The test's process saved no results: it crashed, was killed, or is still running.";
+  }
+  if (test.outcome != Outcome::kFailed) return std::nullopt;
+  return "The test failed for another reason than a baseline. See its output.";
+}
+
 std::vector<NamedProfile> ProfilesOf(const TestRun& test) {
   std::vector<NamedProfile> profiles;
   std::set<std::string> checked;

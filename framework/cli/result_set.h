@@ -13,6 +13,9 @@
 
 namespace warpcheck::cli {
 
+// What reports give as the device of a test that has no Profile.
+inline constexpr char kNothingMeasured[] = "nothing measured";
+
 struct Process {
   std::filesystem::path file;
   Results results;
@@ -25,6 +28,9 @@ struct Process {
 // process ran it under the same conditions, as happens when a folder is used again. Throws an Error
 // that names any path that is missing, holds no results, or is malformed.
 std::vector<Process> ReadProcesses(std::span<const std::string> paths);
+
+// Why the test failed, unless it did not or only its baselines did.
+std::optional<std::string> FailureNote(const TestRun& test);
 
 // A Profile, under the name that reports give it.
 struct NamedProfile {

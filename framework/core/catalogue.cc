@@ -225,14 +225,16 @@ std::span<const Metric> Catalogue() {
        .meaning = "Warp instructions that make a global atomic or reduction",
        .from_sites = SiteFormula{kGlobalAtomics, Requests},
        .nvprof = "global_atomic_requests + global_reduction_requests",
-       .nsight = "l1tex__t_requests_pipe_lsu_mem_global_op_{atom,red}.sum",
+       .nsight = "l1tex__t_requests_pipe_lsu_mem_global_op_atom.sum + "
+                 "l1tex__t_requests_pipe_lsu_mem_global_op_red.sum",
        .differences = kAtomicsTogether},
       {.name = "global_atomic_transactions",
        .unit = "sectors",
        .meaning = "Sectors that global atomics and reductions touch",
        .from_sites = SiteFormula{kGlobalAtomics, Transactions},
        .nvprof = "atomic_transactions",
-       .nsight = "l1tex__t_sectors_pipe_lsu_mem_global_op_{atom,red}.sum",
+       .nsight = "l1tex__t_sectors_pipe_lsu_mem_global_op_atom.sum + "
+                 "l1tex__t_sectors_pipe_lsu_mem_global_op_red.sum",
        .differences = kAtomicsTogether},
       {.name = "shared_atomic_requests",
        .unit = "requests",
@@ -263,7 +265,7 @@ std::span<const Metric> Catalogue() {
        .unit = "bytes",
        .meaning = "Static and dynamic shared memory of the launch that uses most",
        .from_kernels = Largest<&KernelInfo::shared_bytes_per_block>,
-       .nsight = "launch__shared_mem_per_block_{static,dynamic}",
+       .nsight = "launch__shared_mem_per_block_static + launch__shared_mem_per_block_dynamic",
        .differences = kLargest},
       {.name = "bank_reads",
        .metric_class = MetricClass::kHardware,
@@ -373,6 +375,10 @@ Worse WorseDirection(std::string_view name) {
   if (const Metric* metric = FindMetric(name)) return metric->worse;
   const bool counts_hits = name.find("_hit") != std::string_view::npos;
   return counts_hits ? Worse::kLower : Worse::kHigher;
+}
+
+bool IsWorse(std::string_view name, double before, double now) {
+  return WorseDirection(name) == Worse::kHigher ? now > before : now < before;
 }
 
 }  // namespace warpcheck

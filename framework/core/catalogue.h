@@ -84,5 +84,6 @@ void RequireKnownMetric(std::string_view name);
 // These take catalogue and raw names alike.
 Tolerance DefaultTolerance(std::string_view name);
 Worse WorseDirection(std::string_view name);
+bool IsWorse(std::string_view name, double before, double now);
 
 }  // namespace warpcheck

@@ -76,6 +76,10 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
 
 }  // namespace
 
+bool HasGap(const Profile& profile, const Traffic& traffic) {
+  return FindGap(profile.measurement(), traffic) != nullptr;
+}
+
 void RequireNoGap(const Profile& profile, const Traffic& traffic, std::string_view subject) {
   if (const Gap* gap = FindGap(profile.measurement(), traffic)) {
     throw Error(fmt::format(

@@ -11,6 +11,7 @@
 #include "core/settings.h"
 #include "cupti/gpu_backend.h"
 #include "measure/stand_in/driver_watch.h"
+#include "model/runtime/architecture.h"
 #include "model/runtime/faults.h"
 #include "model/runtime/model_backend.h"
 
@@ -22,6 +23,8 @@ std::atomic<std::size_t> bypasses_reported = 0;
 
 BackendKind Choose(const Settings& settings) {
   settings.Validate();
+  // A misspelt architecture is an error on every machine, not only on those with no GPU.
+  if (const auto arch = settings.Text("arch")) model::ChooseArchitecture(*arch, {});
   const std::string name = settings.Text("backend").value_or("auto");
   if (name == "off") return BackendKind::kOff;
   const stand_in::OwnDriverUse own;

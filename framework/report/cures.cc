@@ -17,8 +17,6 @@ constexpr int kLineBytes = 128;
 
 constexpr std::string_view kFewerRegisters =
     "keep fewer values live, or raise the register limit (__launch_bounds__, -maxrregcount)";
-constexpr std::string_view kAlign =
-    "start each warp's range on a 32-byte boundary, by aligning the base and padding the rows";
 constexpr std::string_view kSplitStruct =
     "use a struct of arrays, or move each whole struct with one aligned vector access";
 constexpr std::string_view kCoalesce =
@@ -47,10 +45,22 @@ double TimesIdeal(const Site& site) {
          static_cast<double>(std::max<std::uint64_t>(site.ideal_transactions, 1));
 }
 
+// The older GPUs that load through L1 move whole lines.
+int BoundaryBytes(const Site& site) {
+  return site.sized && site.sized->transactions.back() != 0 ? kLineBytes : kSectorBytes;
+}
+
+std::string CureForMisalignment(const Site& site) {
+  return fmt::format(
+      "start each warp's range on a {}-byte boundary, by aligning the base and padding the rows",
+      BoundaryBytes(site));
+}
+
 std::string DiagnoseFromAddresses(const Site& site, const Progression& lanes) {
   if (lanes.stride <= site.width) {
-    return fmt::format("misaligned by {}: {}", FormatCount(lanes.lowest % kSectorBytes, "byte"),
-                       kAlign);
+    return fmt::format("misaligned by {}: {}",
+                       FormatCount(lanes.lowest % BoundaryBytes(site), "byte"),
+                       CureForMisalignment(site));
   }
   const std::string stride = fmt::format("stride of {} bytes", FormatNumber(lanes.stride));
   if (lanes.stride >= kLineBytes) return fmt::format("{}: {}", stride, kCoalesce);
@@ -62,7 +72,7 @@ std::string DiagnoseFromCounts(const Site& site) {
   // doubles it only where a whole warp's bytes fit in one.
   const double factor = TimesIdeal(site);
   if (factor < 2 || (factor == 2 && site.width == 1)) {
-    return fmt::format("probably misaligned: {}", kAlign);
+    return fmt::format("probably misaligned: {}", CureForMisalignment(site));
   }
   // Lanes that are a struct apart touch several sectors of each line.
   const double sectors_per_line =
@@ -74,7 +84,7 @@ std::string DiagnoseFromCounts(const Site& site) {
 std::string CureForUncoalesced(const Site& site) {
   const auto lanes = SampledProgression(site);
   const bool explains = lanes && (lanes->stride > site.width ||
-                                  (lanes->stride > 0 && lanes->lowest % kSectorBytes != 0));
+                                  (lanes->stride > 0 && lanes->lowest % BoundaryBytes(site) != 0));
   return explains ? DiagnoseFromAddresses(site, *lanes) : DiagnoseFromCounts(site);
 }
 

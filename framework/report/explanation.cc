@@ -17,13 +17,12 @@ namespace warpcheck {
 namespace {
 
 constexpr std::size_t kMostListed = 5;
-constexpr std::size_t kLongestQuote = 160;
 
 std::string Line(std::string_view text) { return fmt::format("\n    {}", text); }
 
 std::string Quote(const SourceLocation& location) {
   const std::string_view text = SourceText(location).value_or("");
-  return text.empty() ? "" : Line("    " + Abridge(text, kLongestQuote));
+  return text.empty() ? "" : Line("    " + QuoteSource(text));
 }
 
 std::string Rest(std::size_t count) {

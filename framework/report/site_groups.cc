@@ -56,6 +56,20 @@ std::vector<std::size_t> FindParts(const std::vector<double>& amounts, double to
   return {};
 }
 
+std::vector<SiteGroup> Contributors(const Profile& profile, const SiteFormula& formula) {
+  std::vector<Site> sites = profile.sites();
+  std::erase_if(sites, [&](const Site& site) {
+    return !formula.traffic.Covers(site) || formula.numerator(site) == 0;
+  });
+  std::vector<SiteGroup> groups = GroupSites(sites);
+  if (formula.denominator != nullptr) return groups;
+
+  SortWorstFirst(groups, [&](const Site& site) {
+    return std::pair(Harm(site, formula), formula.numerator(site));
+  });
+  return groups;
+}
+
 }  // namespace
 
 std::vector<SiteGroup> GroupSites(std::span<const Site> sites) {
@@ -85,18 +99,8 @@ std::vector<SiteGroup> GroupSites(std::span<const Site> sites) {
   return groups;
 }
 
-std::vector<SiteGroup> Contributors(const Profile& profile, const SiteFormula& formula) {
-  std::vector<Site> sites = profile.sites();
-  std::erase_if(sites, [&](const Site& site) {
-    return !formula.traffic.Covers(site) || formula.numerator(site) == 0;
-  });
-  std::vector<SiteGroup> groups = GroupSites(sites);
-  if (formula.denominator != nullptr) return groups;
-
-  SortWorstFirst(groups, [&](const Site& site) {
-    return std::pair(Harm(site, formula), formula.numerator(site));
-  });
-  return groups;
+bool CountsTransactions(std::string_view metric) {
+  return metric.ends_with("_transactions") && !metric.ends_with("_ideal_transactions");
 }
 
 std::vector<SiteGroup> Culprits(const Profile& profile, const SiteFormula& formula, double rise) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include <warpcheck/profile.h>
@@ -21,12 +22,12 @@ struct SiteGroup {
 // Most excess transactions first, then most transactions. Resolves the sites' source lines.
 std::vector<SiteGroup> GroupSites(std::span<const Site> sites);
 
-// The groups that a metric counts. First come those whose excess transactions harm it most, then
-// those with the largest share of it.
-std::vector<SiteGroup> Contributors(const Profile& profile, const SiteFormula& formula);
+// Such a metric says most about which line is to blame.
+bool CountsTransactions(std::string_view metric);
 
-// The same, for a metric that is `rise` above its baseline. A kernel may have had greater waste all
-// along, so groups that account for exactly the rise come first.
+// The groups that a metric counts, which is `rise` above its baseline. A kernel may have had
+// greater waste all along, so first come those that account for exactly the rise. Then come those
+// whose excess transactions harm the metric most, and then those with the largest share of it.
 std::vector<SiteGroup> Culprits(const Profile& profile, const SiteFormula& formula, double rise);
 
 }  // namespace warpcheck

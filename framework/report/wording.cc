@@ -69,11 +69,20 @@ std::string Abridge(std::string_view text, std::size_t limit) {
   return fmt::format("{}...", text.substr(0, limit));
 }
 
+std::string QuoteSource(std::string_view line) {
+  constexpr std::size_t kLongestQuote = 160;
+  return Abridge(Trim(line), kLongestQuote);
+}
+
 std::string ShortKernelName(std::string_view name) {
   constexpr std::size_t kLongestArguments = 32;
   const std::string_view bare = WithoutTemplateArguments(name);
   if (name.size() <= bare.size() + kLongestArguments + 2) return std::string(name);
   return Abridge(name, bare.size() + 1 + kLongestArguments) + ">";
+}
+
+std::string FormatLocation(const SourceLocation& location) {
+  return location.line == 0 ? location.file : fmt::format("{}:{}", location.file, location.line);
 }
 
 std::string ShortLocation(const SourceLocation& location) {

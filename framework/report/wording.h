@@ -25,8 +25,14 @@ std::string TransactionNoun(const Site& site);
 // Cuts text of more than `limit` bytes between two characters, and ends it with "...".
 std::string Abridge(std::string_view text, std::size_t limit);
 
+// A line of source, as a message quotes it.
+std::string QuoteSource(std::string_view line);
+
 // A kernel's name, with long template arguments cut short.
 std::string ShortKernelName(std::string_view name);
+
+// "expectations/sm_90.toml:12", or the file alone.
+std::string FormatLocation(const SourceLocation& location);
 
 // "transpose.cu:20".
 std::string ShortLocation(const SourceLocation& location);

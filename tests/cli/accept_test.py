@@ -26,7 +26,7 @@ class Accept(ProjectTest):
         self.assertIn(f"{EXPECTATIONS}/{MODEL}\n", text)
         self.assertIn("added    Gather.Records\n", text)
         self.assertIn(
-            "updated  Transpose.Tiled\n      shared_load_transactions  16,384, was 512\n", text
+            "updated  Transpose.Tiled\n      shared_load_transactions: 512 -> 16,384\n", text
         )
         self.assertEqual(self.status_after_commit(), "7 unchanged, 1 unchecked (model: sm_90)")
         self.assertEqual(self.warpcheck(0, "accept", results), "No baseline changed.\n")

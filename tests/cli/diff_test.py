@@ -82,6 +82,31 @@ class Diff(ProjectTest):
         self.assertRegex(text, "local_load_transactions +0 +spills, not counted")
         self.warpcheck(0, "diff", after, after)
 
+    def test_so_is_one_beside_a_local_array_unless_a_gpu_counted_it(self) -> None:
+        before, after = (self.project.run_tests(name, TILED) for name in ("before", "after"))
+        for results in before, after:
+            edit(results, "sites", lambda profile: profile.update(metrics={}))
+            edit(results, "requests", lambda site: site.update(space="local"))
+        edit(after, "launches", lambda kernel: kernel.update(spilled_bytes=96))
+        self.assertIn("spills, not counted", self.warpcheck(1, "diff", before, after))
+        self.warpcheck(0, "diff", pose_as_gpu(before), after)
+
+    def test_traffic_that_is_no_longer_counted_is_a_failure(self) -> None:
+        before, after = (self.project.run_tests(name, TILED) for name in ("before", "after"))
+        gap = {"kernel": "k", "space": "global", "kind": "load", "cause": "textures", "stack": []}
+        edit(after, "gaps", lambda profile: profile.update(gaps=[gap], metrics={}))
+        text = self.warpcheck(1, "diff", before, after)
+        self.assertRegex(text, "gld_transactions +[0-9,]+ +not measured")
+        self.warpcheck(0, "diff", after, after)
+
+    def test_a_failed_test_is_neither_removed_nor_unchanged(self) -> None:
+        before = self.project.record()
+        for fault in ("SAMPLE_BROKEN", "SAMPLE_EARLY", "SAMPLE_TEARDOWN"):
+            with self.subTest(fault):
+                after = self.project.run_tests(fault, **{fault: "1"})
+                self.assertIn("1 failed, 6 unchanged", self.warpcheck(1, "diff", before, after))
+                self.warpcheck(0, "diff", after, before)
+
     def test_devices(self) -> None:
         gpu = pose_as_gpu(self.project.run_tests("both/gpu", TILED, SAMPLE_COMMIT="1"))
         model = self.project.run_tests("both/model", TILED)

@@ -54,6 +54,11 @@ class Doctor(ProjectTest):
         self.assertRegex(text, r"problem +driver +There is no GPU")
         self.assertIn("set WARPCHECK_BACKEND=model", text)
 
+    def test_settings_that_the_model_would_refuse(self) -> None:
+        self.assertIn("sm_80, from WARPCHECK_ARCH", self.doctor(0, gpus=0, WARPCHECK_ARCH="sm_80"))
+        self.assertIn('no architecture "90"', self.doctor(2, gpus=0, WARPCHECK_ARCH="90"))
+        self.assertIn("only device 0", self.doctor(2, gpus=0, WARPCHECK_DEVICE="3"))
+
     def test_healthy_machine(self) -> None:
         text = self.doctor(0, gpus=2)
         self.assertIn("auto takes gpu", text)
@@ -67,13 +72,13 @@ class Doctor(ProjectTest):
             ("FAKE_OLD_GPU", "1", "Use a Turing or later GPU"),
             ("FAKE_DRIVER_VERSION", "11080", "Upgrade the driver"),
             ("WARPCHECK_CUPTI", "/absent/libcupti.so", "give its path in WARPCHECK_CUPTI"),
-            ("WARPCHECK_DEVICE", "1", "Set WARPCHECK_DEVICE"),
         ):
             with self.subTest(variable):
                 self.assertIn(fix, self.doctor(2, 1, **{variable: value}))
                 self.assertIn(
                     fix, self.doctor(0, 1, WARPCHECK_BACKEND="model", **{variable: value})
                 )
+        self.assertIn("Set WARPCHECK_DEVICE", self.doctor(2, 1, WARPCHECK_DEVICE="1"))
 
     def test_does_not_wait_out_a_busy_gpu(self) -> None:
         text = self.doctor(2, FAKE_COUNTER_STATUS=BUSY, WARPCHECK_BUSY_TIMEOUT="100000")

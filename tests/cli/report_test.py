@@ -64,6 +64,20 @@ class Report(ProjectTest):
         broken = self.project.run_tests("broken", SAMPLE_BROKEN="1")
         self.assertRegex(self.warpcheck(1, "report", broken), "failed +Particles.Energy")
 
+    def test_a_crash_is_a_failure_until_the_test_runs_again(self) -> None:
+        copy = "--gtest_filter=Copy.Vectorised"
+        self.project.record()
+        self.project.run_tests("results")
+        results = self.project.run_tests("results", copy, SAMPLE_CRASH="1")
+        self.assertRegex(self.warpcheck(1, "report", results), "Copy.Vectorised.*\n.*it crashed")
+        self.warpcheck(0, "report", self.project.run_tests("results", copy))
+
+    def test_a_failure_round_a_suite_fails_its_tests(self) -> None:
+        self.project.record()
+        text = self.warpcheck(1, "report", self.project.run_tests("results", SAMPLE_TEARDOWN="1"))
+        self.assertRegex(text, "failed +Histogram.InSharedMemory")
+        self.assertIn("1 failed, ", text)
+
     def test_a_later_run_replaces_an_earlier_one_and_says_so(self) -> None:
         self.project.regress(TILED)
         text = self.warpcheck(0, "report", self.project.run_tests("results", TILED))
@@ -75,7 +89,7 @@ class Report(ProjectTest):
             self.project.regress(TILED), "relative_folder", lambda t: t.update(compiler="1.0")
         )
         text = self.warpcheck(1, "report", older, self.project.run_tests("later", TILED))
-        self.assertIn("and this run's is 1.0", text)
+        self.assertIn("and this is 1.0", text)
 
     def test_another_machine_hides_no_failure_to_measure(self) -> None:
         self.project.record(TILED)
@@ -125,6 +139,12 @@ class Report(ProjectTest):
         self.assertIn(
             "| `Copy.Misaligned` | `model: sm_90` | unchecked | 2,304 global sectors", text
         )
+
+    def test_markdown_keeps_the_warnings_of_unchanged_tests(self) -> None:
+        self.project.record(TILED)
+        results = self.project.run_tests("results", TILED)
+        edit(results, "warnings", lambda profile: profile.update(warnings=["A debug build"]))
+        self.assertRegex(self.report("markdown", results), "unchanged .*<br>A debug build")
 
     def test_markdown_fits_a_comment(self) -> None:
         text = self.report(

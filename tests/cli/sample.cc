@@ -3,6 +3,9 @@
 //   SAMPLE_COMMIT=1     is that commit
 //   SAMPLE_LABEL=text   labels the baselines of Transpose.Tiled
 //   SAMPLE_BROKEN=1     fails Particles.Energy for another reason than its baseline
+//   SAMPLE_EARLY=1      fails Copy.Vectorised before it measures
+//   SAMPLE_CRASH=1      ends the process in Copy.Vectorised
+//   SAMPLE_TEARDOWN=1   fails the tear-down of the suite Histogram
 
 #include <cstdlib>
 
@@ -40,8 +43,18 @@ TEST(Gather, Records) {
   EXPECT_BASELINE(MeasureAndVerify("gather_record"));
 }
 
-TEST(Copy, Vectorised) { EXPECT_BASELINE(MeasureAndVerify("copy_vector")); }
-TEST(Histogram, InSharedMemory) { EXPECT_BASELINE(MeasureAndVerify("histogram_shared")); }
+TEST(Copy, Vectorised) {
+  ASSERT_FALSE(IsSet("SAMPLE_EARLY"));
+  if (IsSet("SAMPLE_CRASH")) std::_Exit(EXIT_FAILURE);
+  EXPECT_BASELINE(MeasureAndVerify("copy_vector"));
+}
+
+class Histogram : public testing::Test {
+ protected:
+  static void TearDownTestSuite() { EXPECT_FALSE(IsSet("SAMPLE_TEARDOWN")); }
+};
+
+TEST_F(Histogram, InSharedMemory) { EXPECT_BASELINE(MeasureAndVerify("histogram_shared")); }
 TEST(Transpose, Swizzled) { EXPECT_BASELINE(MeasureAndVerify("transpose_swizzled")); }
 
 TEST(Copy, Misaligned) { EXPECT_GLD_EFFICIENCY(MeasureAndVerify("copy_misaligned"), 80); }

@@ -211,6 +211,7 @@ TEST(ModelProcess, FollowsItsSettingsAndRejectsBadOnes) {
               HasSubstr("<sm_121, 3 SMs>"));
   const std::pair<const char*, const char*> settings[] = {
       {"WARPCHECK_ARCH=sm_91", "no architecture \"sm_91\""},
+      {"WARPCHECK_ARCH=sm_91 WARPCHECK_BACKEND=gpu", "no architecture \"sm_91\""},
       {"WARPCHECK_ARCH=sm_70", "newer than sm_70"},
       {"WARPCHECK_SM_COUNT=0", "Set it to a number from 1"},
       {"WARPCHECK_BACKEND=cpu", "one of: auto, gpu, model, off"},

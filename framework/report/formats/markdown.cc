@@ -72,8 +72,10 @@ std::string Section(const Report& report, const ReportEntry& entry) {
 }
 
 std::string ListRow(const ReportEntry& entry) {
+  std::string traffic = DescribeTraffic(entry);
+  for (const std::string& note : entry.notes) traffic += "<br>" + Escape(note);
   return fmt::format("| {} | {} | {} | {} |\n", Code(entry.name), Code(entry.origin),
-                     Name(entry.status), DescribeTraffic(entry));
+                     Name(entry.status), traffic);
 }
 
 }  // namespace

@@ -18,13 +18,11 @@ namespace warpcheck {
 namespace {
 
 constexpr std::size_t kMostBlamed = 5;
-constexpr std::size_t kLongestQuote = 160;
 
-// Transactions say most about which line is to blame, so the other metrics speak only without them.
+// The other metrics speak only without transactions.
 std::vector<MetricChange> TellingRegressions(std::vector<MetricChange> changes) {
   const auto counts_transactions = [](const MetricChange& change) {
-    return change.metric.ends_with("_transactions") &&
-           !change.metric.ends_with("_ideal_transactions");
+    return CountsTransactions(change.metric);
   };
   std::erase_if(changes, [](const MetricChange& change) {
     const Metric* metric = FindMetric(change.metric);
@@ -97,10 +95,6 @@ std::string Report::Headline() const {
   return entries.empty() ? "no entries" : text + ")";
 }
 
-std::string FormatLocation(const SourceLocation& location) {
-  return location.line == 0 ? location.file : fmt::format("{}:{}", location.file, location.line);
-}
-
 std::vector<MetricChange> Differences(const ReportEntry& entry) {
   std::vector<MetricChange> changes = entry.changes;
   std::erase_if(changes, [](const auto& change) { return change.status == Status::kUnchanged; });
@@ -141,7 +135,7 @@ std::vector<Blame> BlameLines(const ReportEntry& entry) {
       if (std::ranges::count(lines, blame.site, &Blame::site) != 0) continue;
       if (!group.frames.empty()) blame.location = group.frames.front();
       if (const std::string* text = entry.SourceLine(blame.location)) {
-        blame.quote = Abridge(Trim(*text), kLongestQuote);
+        blame.quote = QuoteSource(*text);
       }
       lines.push_back(std::move(blame));
     }

@@ -73,9 +73,6 @@ struct Report {
   std::string Headline() const;
 };
 
-// "expectations/sm_90.toml:12", or the file alone.
-std::string FormatLocation(const SourceLocation& location);
-
 // Whether a format shows the entry in full, and not in a list.
 inline bool NeedsAttention(const ReportEntry& entry) { return entry.status < Status::kUnchanged; }
 

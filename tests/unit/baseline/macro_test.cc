@@ -93,7 +93,7 @@ TEST_F(Macro, PassesAllButRegressionsOnRequest) {
 }
 
 TEST_F(Macro, RecordsNothingFromATestThatFailsOrSkips) {
-  const Outcome outcome = Probe("Unsound.*:Copy.Labelled:Copy.ChangesFolder", kUpdate);
+  const Outcome outcome = Probe("Unsound*:Copy.Labelled:Copy.ChangesFolder", kUpdate);
   EXPECT_THAT(outcome.text,
               HasSubstr("recorded nothing from Unsound.FailsAfterwards, which failed"));
   EXPECT_THAT(outcome.text, HasSubstr("The label \"a\" is used twice"));

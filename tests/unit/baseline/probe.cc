@@ -53,6 +53,12 @@ TEST(Unsound, RepeatsALabel) {
 
 TEST(Unsound, HasNoProfile) { EXPECT_BASELINE(Profile()); }
 
+class UnsoundSuite : public testing::Test {
+ protected:
+  static void TearDownTestSuite() { ADD_FAILURE(); }
+};
+TEST_F(UnsoundSuite, Passes) { EXPECT_BASELINE(Copy()); }
+
 TEST(Intercepts, ThenFails) {
   EXPECT_NONFATAL_FAILURE(EXPECT_BASELINE(Copy()), "has no baseline");
   ADD_FAILURE();

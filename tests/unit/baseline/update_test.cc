@@ -138,6 +138,16 @@ TEST_F(Baseline, NamesAKernelThatBeginsToSpill) {
   EXPECT_THAT(folder.Read(kFile), testing::AllOf(HasSubstr("gld_lines"), Not(HasSubstr("local"))));
 }
 
+TEST_F(Baseline, NoticesANewSpillBesideALocalArray) {
+  for (const Profile& profile : {Spilling(), Spilling().CountedOnly()}) {
+    for (const char* entry :
+         {"local_store_transactions = 256", "local_load_transactions.max = 9"}) {
+      EXPECT_THAT(Explain(EntryOf(entry), profile),
+                  testing::AllOf(HasSubstr("regressed"), HasSubstr("spills 40 bytes")));
+    }
+  }
+}
+
 TEST_F(Baseline, ExplainsARegression) {
   const SourceFile source("copy.cu", "x = tile[i][j];\n");
   const std::string text = Explain(

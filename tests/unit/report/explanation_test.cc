@@ -126,6 +126,11 @@ TEST(Cures, FollowFromTheCountsOrTheSample) {
       {LocalStore(), "register spill, or an array indexed at run time"}};
   for (const auto& [site, cure] : cases) EXPECT_THAT(CureForWaste(site), StartsWith(cure));
   EXPECT_EQ(CureForWaste(GlobalLoad()), "");
+
+  Site whole_lines = Sampled(Access(Space::kGlobal, Kind::kLoad, 2, 1), 32, 4);
+  whole_lines.sized = SizedTraffic{{0, 0, 2}};
+  EXPECT_THAT(CureForWaste(whole_lines),
+              StartsWith("misaligned by 32 bytes: start each warp's range on a 128-byte boundary"));
 }
 
 TEST(Wording, ShortensOnlyLongTemplateArguments) {

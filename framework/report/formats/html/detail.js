@@ -32,7 +32,7 @@ function trafficSection(entry) {
     if (!cell) return html("td", { class: "muted", title: "No metric covers this" }, "–");
     if (!cell.text) return html("td", { title: cell.metric }, absent("not measured"));
     return html("td", { title: cell.metric }, cell.text,
-      cell.bytes > 0 && costBar(most, cell.bytes, cell.idealBytes ?? cell.bytes));
+      cell.bytes > 0 && costBar(most, cell.bytes, cell.idealBytes));
   };
   return section("traffic",
     ["Traffic at each level", html("small", {}, "bars are bytes, on one scale")],
