@@ -76,7 +76,7 @@ _warpcheck_require(CLI11 2.1 CLI11::CLI11 APT libcli11-dev CONDA cli11
   GIT CLIUtils/CLI11 v2.4.2 HEADER_ONLY)
 _warpcheck_require(GTest 1.12 GTest::gmock APT libgmock-dev CONDA gmock
   GIT google/googletest v1.17.0)
-if(WARPCHECK_BUILD_TESTS)
+if(WARPCHECK_BUILD_TESTS OR WARPCHECK_FETCH_DEPENDENCIES)
   _warpcheck_require(benchmark 1.7 benchmark::benchmark APT libbenchmark-dev CONDA benchmark
     GIT google/benchmark v1.9.4 OPTIONS BENCHMARK_ENABLE_TESTING BENCHMARK_ENABLE_WERROR)
 elseif(NOT TARGET benchmark::benchmark)

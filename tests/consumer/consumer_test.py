@@ -118,6 +118,14 @@ class Installed(ConsumerTest):
     def test_a_moved_prefix(self) -> None:
         self.assert_usable(self.install_and_move(), "CXX CUDA")
 
+    def test_the_benchmark_recipe(self) -> None:
+        page = (CHECKOUT / "docs/benchmarks.md").read_text()
+        recipe, example = re.findall(r"(?ms)^```(?:cmake|cpp)\n(.*?)^```", page)[:2]
+        (self.source / "copy_benchmark.cu").write_text(example)
+        self.configure("CXX CUDA", recipe, f"-Dwarpcheck_ROOT={self.install_and_move()}")
+        self.run_tool(CMAKE, "--build", self.build)
+        self.assertIn("efficiency=100", self.run_tool(self.build / "copy_benchmark"))
+
     def test_the_archive_in_a_project_without_cxx(self) -> None:
         self.run_tool(CPACK, "--config", BUILD / "CPackConfig.cmake", "-B", self.folder / "packed")
         (archive,) = self.folder.glob("packed/warpcheck-*.tar.gz")

@@ -1,12 +1,14 @@
 """Holds the C++ examples of the README and the docs to what they say.
 
-  examples.py extract FOLDER   writes each one to FOLDER, and prints the files' names
-  examples.py run NAME PROGRAM runs one that has been built
-  examples.py links            checks the links between the pages
+  examples.py extract FOLDER                 writes each one to FOLDER, and prints the files' names
+  examples.py run NAME PROGRAM               runs one that has been built
+  examples.py change NAME PROGRAM CHANGED    runs its changed copy, against the original's baselines
+  examples.py links                          checks the links between the pages
 
 Every C++ block is a whole program, and has a comment before it: `<!-- example: NAME.cu -->`. If a
 block marked `<!-- output: NAME.cu -->` follows, the program must fail and print that. Otherwise it
-must pass.
+must pass. `<!-- output: NAME.cu, where "OLD" becomes "NEW" -->` gives what a changed copy prints
+under the model. In an output, a path under /src stands for any.
 """
 
 from __future__ import annotations
@@ -15,11 +17,13 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:<!-- (\w+): (\S+) -->\n)?```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"(?:<!-- (\w+): ([^\n]+) -->\n)?```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+CHANGE = re.compile(r'(\S+), where "(.*)" becomes "(.*)"')
 
 
 def blocks(wanted: str) -> dict[str, str]:
@@ -35,8 +39,12 @@ def blocks(wanted: str) -> dict[str, str]:
 
 def extract(folder: Path) -> None:
     examples = blocks("example")
+    for change in filter(None, map(CHANGE.fullmatch, blocks("output"))):
+        name, old, new = change.groups()
+        examples[f"changed/{name}"] = examples[name].replace(old, new)
     for name, text in examples.items():
         path = folder / name
+        path.parent.mkdir(exist_ok=True)
         if not path.exists() or path.read_text() != text:
             path.write_text(text)
     print(";".join(examples), end="")
@@ -46,16 +54,33 @@ def without_backend(text: str) -> str:
     return re.sub(r"\((gpu|model): [^)]*\)|a (gpu|model) Profile", "", text)
 
 
-def run(name: str, program: str) -> None:
-    # An example with a baseline has none yet, as a reader's would not.
-    environment = {**os.environ, "WARPCHECK_BASELINE": "regressions"}
+def expect(program: str, failure: str | None, **variables: str) -> None:
+    """Requires the program to fail with this output, or without one to pass."""
+    environment = {**os.environ, **variables}
     done = subprocess.run([program], env=environment, capture_output=True, text=True, check=False)
     print(done.stdout, done.stderr)
-    expected = blocks("output").get(name)
-    if done.returncode != (0 if expected is None else 1):
-        sys.exit(f"{name} ended with status {done.returncode}.")
-    if expected is not None and without_backend(expected) not in without_backend(done.stdout):
-        sys.exit(f"{name} did not print what the page shows:\n{expected}")
+    if done.returncode != (0 if failure is None else 1):
+        sys.exit(f"{program} ended with status {done.returncode}.")
+    pattern = ".+".join(map(re.escape, re.split(r"/src/[\w./]+", without_backend(failure or ""))))
+    if not re.search(pattern, without_backend(done.stdout)):
+        sys.exit(f"{program} did not print what the page shows:\n{failure}")
+
+
+def run(name: str, program: str) -> None:
+    # An example with a baseline has none yet, as a reader's would not.
+    expect(program, blocks("output").get(name), WARPCHECK_BASELINE="regressions")
+
+
+def run_changed(name: str, program: str, changed: str) -> None:
+    (failure,) = (text for key, text in blocks("output").items() if key.startswith(f"{name},"))
+    with tempfile.TemporaryDirectory() as folder:
+        model = {
+            "WARPCHECK_BACKEND": "model",
+            "WARPCHECK_ARCH": "sm_90",
+            "WARPCHECK_EXPECTATIONS": folder,
+        }
+        expect(program, None, WARPCHECK_UPDATE="force", **model)
+        expect(changed, failure, **model)
 
 
 def anchors(page: Path) -> set[str]:
@@ -83,6 +108,8 @@ if __name__ == "__main__":
         extract(Path(*arguments))
     elif verb == "run":
         run(*arguments)
+    elif verb == "change":
+        run_changed(*arguments)
     elif verb == "links":
         links()
     else:

@@ -11,13 +11,11 @@ target_include_directories(repeat_kernel PRIVATE "${warpcheck_SOURCE_DIR}/tests"
 target_link_libraries(repeat_kernel PRIVATE warpcheck::kernels)
 warpcheck_enable(repeat_kernel)
 
-if(TARGET warpcheck::benchmark)
-  add_executable(versus_event_loop versus_event_loop.cc)
-  _warpcheck_own_target(versus_event_loop)
-  target_include_directories(versus_event_loop PRIVATE "${warpcheck_SOURCE_DIR}/tests")
-  target_link_libraries(versus_event_loop PRIVATE warpcheck::benchmark warpcheck::kernels)
-  warpcheck_enable(versus_event_loop)
-endif()
+add_executable(versus_event_loop versus_event_loop.cc)
+_warpcheck_own_target(versus_event_loop)
+target_include_directories(versus_event_loop PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+target_link_libraries(versus_event_loop PRIVATE warpcheck::benchmark warpcheck::kernels)
+warpcheck_enable(versus_event_loop)
 
 add_executable(model_speed model_speed.cc model_speed_kernels.cu)
 _warpcheck_own_target(model_speed)
