@@ -23,7 +23,15 @@ foreach(target warpcheck_measure warpcheck warpcheck_gtest_main warpcheck_kernel
 endforeach()
 
 # Where a private library is a shared one, a copy goes along, so that users need not install it.
-install(RUNTIME_DEPENDENCY_SET needed
+# Its folder is named because CMake cannot read the run path that conda's compiler writes.
+set(private_folders "")
+foreach(library fmt::fmt tomlplusplus::tomlplusplus)
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL "SHARED_LIBRARY")
+    list(APPEND private_folders DIRECTORIES "$<TARGET_FILE_DIR:${library}>")
+  endif()
+endforeach()
+install(RUNTIME_DEPENDENCY_SET needed ${private_folders}
   PRE_INCLUDE_REGEXES "^libfmt" "^libtomlplusplus" PRE_EXCLUDE_REGEXES "."
   LIBRARY DESTINATION "${bundled_dir}")
 

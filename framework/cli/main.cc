@@ -161,6 +161,17 @@ void AddReport(CLI::App& app, Invocation& invocation) {
   warpcheck report results --format bencher --metric gld_transactions -o bencher.json)");
 }
 
+// From 2.5 on, CLI11 fills a footer like a paragraph, which would break the examples' commands.
+class VerbatimFooter : public CLI::Formatter {
+ public:
+  std::string make_footer(const CLI::App*) const override { return ""; }
+
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    return Formatter::make_help(app, std::move(name), mode) + '\n' + app->get_footer() + '\n';
+  }
+};
+
 void RequireKnownCommand(const CLI::App& app, std::string_view word) {
   std::vector<std::string_view> names;
   for (const CLI::App* command : app.get_subcommands({})) names.emplace_back(command->get_name());
@@ -189,6 +200,7 @@ void Write(const std::string& text, const std::string& path) {
 ExitCode Run(int argc, char** argv) {
   CLI::App app("Reads and maintains what warpcheck's tests measure.", "warpcheck");
   Invocation invocation;
+  app.formatter(std::make_shared<VerbatimFooter>());
   app.set_version_flag("--version", "warpcheck " WARPCHECK_VERSION);
   app.require_subcommand(1)->footer(kFooter);
   for (const auto add : {AddDoctor, AddMetrics, AddDiff, AddAccept, AddReport})
