@@ -95,11 +95,11 @@ class KernelBuilder {
     const ptx::Variable& variable = *symbol.variable;
     if (linkage_.variables.contains(&variable)) return;
     if (variable.space == StateSpace::kShared) {
-      linkage_.variables[&variable] = {Window::kShared, 0, variable.size, variable.alignment};
+      linkage_.variables[&variable] = {Window::kShared, 0, variable.size};
       shared_.push_back(&variable);
     } else if (variable.space == StateSpace::kGlobal || variable.space == StateSpace::kConst) {
       linkage_.variables[&variable] = {Window::kGlobal, linkage_.image.AddressOf(symbol),
-                                       variable.size, variable.alignment};
+                                       variable.size};
     }
   }
 
@@ -118,7 +118,7 @@ class KernelBuilder {
       const Parameter place{AlignUp(end, variable.alignment), variable.size};
       end = place.offset + place.size;
       linkage_.variables[&variable] = {from_host ? Window::kParam : Window::kLocal, place.offset,
-                                       place.size, variable.alignment};
+                                       place.size};
       code.frame_alignment = std::max<std::size_t>(code.frame_alignment, variable.alignment);
       if (from_host) {
         kernel.parameters.push_back(place);
@@ -161,7 +161,6 @@ class KernelBuilder {
     kernel.required_threads = ExtentOf(function, "reqntid");
     kernel.required_cluster = ExtentOf(function, "reqnctapercluster");
     kernel.max_cluster_blocks = CountOf(function, "maxclusterrank");
-    kernel.max_registers = CountOf(function, "maxnreg");
     kernel.needs_cluster = function.directives.contains("explicitcluster");
     kernel.code = built_.code.get();
 

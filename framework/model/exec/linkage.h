@@ -14,7 +14,6 @@ struct Placement {
   Window window = Window::kGlobal;
   U64 address = 0;
   U64 size = 0;
-  U64 alignment = 1;
 };
 
 // What the names of one kernel and its callees stand for.

@@ -45,7 +45,6 @@ struct Kernel {
   std::optional<Extent> required_threads;
   std::optional<Extent> required_cluster;
   std::optional<std::uint32_t> max_cluster_blocks;
-  std::optional<std::uint32_t> max_registers;
   bool needs_cluster = false;  // .explicitcluster
   std::optional<SourceLocation> location;
   const exec::KernelCode* code = nullptr;

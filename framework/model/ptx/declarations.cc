@@ -16,7 +16,6 @@ InitialValue ParseAddress(Lexer& lexer) {
   InitialValue value{.operand = {.kind = Operand::Kind::kName}};
   value.operand.name = lexer.Expect(Token::Kind::kWord, "a name");
   if (value.operand.name == "generic" && lexer.Accept("(")) {
-    value.is_generic = true;
     value.operand.name = lexer.Expect(Token::Kind::kWord, "a name");
     lexer.Expect(")");
   }

@@ -119,9 +119,8 @@ struct Module {
 
 // One element of a variable's initial value.
 struct InitialValue {
-  Operand operand;          // A number, or a kName.
-  bool is_generic = false;  // generic(name)
-  int byte = -1;            // 1 for 0xFF00(name), which takes one byte of an address.
+  Operand operand;  // A number, or a kName.
+  int byte = -1;    // 1 for 0xFF00(name), which takes one byte of an address.
 };
 
 }  // namespace warpcheck::model::ptx

@@ -202,7 +202,6 @@ TEST(Programs, DescribeTheirKernels) {
   EXPECT_EQ(kernel.const_bytes, 8U);
   EXPECT_EQ(kernel.target, 80);
   EXPECT_EQ(kernel.required_threads, (Extent{2, 3, 1}));
-  EXPECT_EQ(kernel.max_registers, 40U);
   EXPECT_EQ(kernel.location->line, 7);
 }
 

@@ -66,8 +66,8 @@ U64 Round(bool negative, U64 significand, int exponent, const FloatFormat& forma
 
 FloatFormat FormatOf(const ptx::Type& type) {
   const auto is = [&](std::string_view prefix) { return type.name.starts_with(prefix); };
-  if (is("f16")) return kHalfFormat;
-  if (is("bf16")) return kBfloatFormat;
+  if (is("f16")) return {5, 10};
+  if (is("bf16")) return {8, 7};
   if (is("f64")) return {11, 52};
   if (is("tf32")) return {.exponent_bits = 8, .fraction_bits = 10, .padding = 13};
   if (is("e5m2")) return {5, 2};

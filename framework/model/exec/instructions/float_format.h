@@ -16,9 +16,6 @@ struct FloatFormat {
   int padding = 0;  // Unused bits below the fraction.
 };
 
-inline constexpr FloatFormat kHalfFormat{5, 10};
-inline constexpr FloatFormat kBfloatFormat{8, 7};
-
 // The first four are in the order of the modifiers .rn, .rz, .rm and .rp.
 enum class Rounding : U8 { kNearest, kTowardZero, kDown, kUp, kNearestAway };
 
