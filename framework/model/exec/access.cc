@@ -15,7 +15,6 @@ namespace {
 
 using Shape = LaneLayout::Shape;
 
-constexpr int kHalf = kLanes / 2;
 constexpr U64 kWidestPattern = U64{1} << 31;
 constexpr U64 kNearMiss = 1 << 20;  // An address this close to an allocation was meant for it.
 
@@ -97,7 +96,7 @@ Shape ShapeOf(const S64* offsets, Mask lanes) {
   if (lanes == 0) return Shape::kSame;
   bool same = true;
   bool consecutive = true;
-  for (int lane = 0; lane < kHalf; ++lane) {
+  for (int lane = 0; lane < kHalfWarp; ++lane) {
     same &= offsets[lane] == offsets[0];
     consecutive &= offsets[lane] == offsets[0] + lane * S64{sizeof(U32)};
   }
@@ -241,7 +240,7 @@ std::optional<Targets> AccessState::Learn(Warp& warp, const Addresses& addresses
     for (int lane = 0; lane < kLanes; ++lane) layout_.offsets[lane] += lane * lane_stride_;
   }
   layout_.halves = {ShapeOf(layout_.offsets.data(), lanes & 0xFFFF),
-                    ShapeOf(&layout_.offsets[kHalf], lanes >> kHalf)};
+                    ShapeOf(&layout_.offsets[kHalfWarp], lanes >> kHalfWarp)};
   const auto space = SpaceOf(window_);
   phase_mask_ = rules_ != nullptr && space ? rules_->Period(*space) - 1 : 0;
   hits_.resize((phase_mask_ >> phase_shift_) + 1);
@@ -322,7 +321,7 @@ void AccessState::CountRetries(const Access& access, const Request& request, U64
     Mask won = 0;
     std::array<Mask, 2> banks{};
     for (const int lane : Lanes(waiting)) {
-      Mask& taken = banks[width > 4 ? lane / kHalf : 0];
+      Mask& taken = banks[width > 4 ? lane / kHalfWarp : 0];
       const Mask bank = kLaneBits[static_cast<int>(words[lane] / sizeof(U32) % kLanes)];
       if ((std::exchange(taken, taken | bank) & bank) != 0) continue;
       tried |= kLaneBits[lane];

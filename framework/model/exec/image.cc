@@ -126,8 +126,7 @@ U64 Image::Place(const Symbol& symbol) {
   }
   allocations_.push_back(allocation);
   placed_.push_back(symbol);
-  return addresses_[&variable] =
-             (reinterpret_cast<U64>(allocation) + variable.alignment - 1) & -variable.alignment;
+  return addresses_[&variable] = AlignUp(reinterpret_cast<U64>(allocation), variable.alignment);
 }
 
 // One variable's initial value may place another.

@@ -12,8 +12,6 @@ namespace {
 using Kind = ptx::Operand::Kind;
 using ptx::StateSpace;
 
-U64 AlignUp(U64 offset, U64 alignment) { return (offset + alignment - 1) & -alignment; }
-
 std::optional<Extent> ExtentOf(const ptx::Function& function, std::string_view directive) {
   const auto found = function.directives.find(directive);
   if (found == function.directives.end()) return std::nullopt;

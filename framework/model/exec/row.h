@@ -25,6 +25,7 @@ using S64 = std::int64_t;
 using Mask = U32;  // Bit n is lane n.
 
 inline constexpr int kLanes = 32;
+inline constexpr int kHalfWarp = kLanes / 2;
 inline constexpr Mask kAllLanes = ~Mask{0};
 
 struct alignas(64) Row {

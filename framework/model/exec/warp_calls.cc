@@ -30,7 +30,7 @@ void Warp::ResizeFrame(const Op& op, U64 local_end) {
   if (local_end <= local.lane_stride) return;
 
   // An odd number of cache lines, so that the lanes don't evict each other.
-  const U64 stride = (std::max(local_end, 2 * local.lane_stride) + 63) / 64 * 64 | 64;
+  const U64 stride = AlignUp(std::max(local_end, 2 * local.lane_stride), 64) | 64;
   std::vector<std::byte> grown(stride * kLanes);
   for (int lane = 0; lane < kLanes; ++lane) {
     std::copy_n(local_.begin() + lane * local.lane_stride, local.lane_stride,
@@ -74,7 +74,7 @@ void Warp::CallOne(const Op& op, const FunctionCode& callee, Mask lanes) {
     Fail(op, FirstLane(lanes), FaultKind::kStackOverflow,
          fmt::format("The stack has overflowed: calls are nested {} deep.", kDeepestCall));
   }
-  const U64 base = (frame_->local_end + callee.frame_alignment - 1) & -callee.frame_alignment;
+  const U64 base = AlignUp(frame_->local_end, callee.frame_alignment);
   const U64 caller_end = frame_->local_end;
   ResizeFrame(op, base + callee.frame_bytes);
   ResizeFrame(op, caller_end);

@@ -15,6 +15,9 @@ enum class Window : U8 { kGlobal, kShared, kLocal, kParam, kGeneric };
 inline constexpr U64 kWindows = U64{0xF1} << 48;
 inline constexpr U64 kFunctionAddresses = U64{0xF2} << 48;
 
+// The alignment is a power of two.
+constexpr U64 AlignUp(U64 address, U64 alignment) { return (address + alignment - 1) & -alignment; }
+
 constexpr U64 GenericBase(Window window) {
   return window == Window::kGlobal ? 0 : kWindows + (static_cast<U64>(window) << 32);
 }

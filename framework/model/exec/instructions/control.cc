@@ -88,7 +88,7 @@ void Allocate(Warp& warp, const Op& op, Mask lanes) {
     bytes = std::max(bytes, ReadLane<U64>(&warp.row(op.sources[0]), lane));
   }
   const U64 alignment = std::bit_ceil(std::clamp(warp.row(op.sources[1])[0], 16U, 1U << 16));
-  const U64 address = (warp.frame().local_end + alignment - 1) & -alignment;
+  const U64 address = AlignUp(warp.frame().local_end, alignment);
   warp.ResizeFrame(op, address + std::min<U64>(bytes, UINT32_MAX));
   Broadcast(warp, op.result, address, lanes);
 }

@@ -12,7 +12,6 @@ namespace {
 
 using Shape = LaneLayout::Shape;
 
-constexpr int kHalf = kLanes / 2;
 constexpr U32 kWidest = 32;
 
 template <class T>
@@ -28,15 +27,15 @@ void Gather(Warp& warp, const MemoryOp& memory, Targets targets, Mask lanes) {
   for (const Slot slot : memory.data) {
     Row row;
     for (int half = 0; half < 2; ++half) {
-      const int first = half * kHalf;
+      const int first = half * kHalfWarp;
       const std::byte* from = targets[first];
       if (targets.layout->halves[half] == Shape::kSame) {
         const U32 value = Read<T>(from);
-        for (int i = 0; i < kHalf; ++i) row[first + i] = value;
+        for (int i = 0; i < kHalfWarp; ++i) row[first + i] = value;
       } else if (targets.layout->halves[half] == Shape::kConsecutive) {
-        for (int i = 0; i < kHalf; ++i) row[first + i] = Read<T>(from + i * sizeof(U32));
+        for (int i = 0; i < kHalfWarp; ++i) row[first + i] = Read<T>(from + i * sizeof(U32));
       } else {
-        for (int i = 0; i < kHalf; ++i) row[first + i] = Read<T>(targets[first + i]);
+        for (int i = 0; i < kHalfWarp; ++i) row[first + i] = Read<T>(targets[first + i]);
       }
     }
     Write(warp.row(slot), row, lanes);
@@ -53,7 +52,7 @@ void Scatter(const Warp& warp, const MemoryOp& memory, Targets targets, Mask lan
     const Row& row = warp.row(slot);
     if (whole_rows) {
       std::memcpy(targets[0], &row[0], sizeof(Row) / 2);
-      std::memcpy(targets[kHalf], &row[kHalf], sizeof(Row) / 2);
+      std::memcpy(targets[kHalfWarp], &row[kHalfWarp], sizeof(Row) / 2);
     } else {
       for (const int lane : Lanes(lanes)) std::memcpy(targets[lane], &row[lane], sizeof(T));
     }

@@ -93,7 +93,7 @@ class Formatter {
 
   template <class T>
   T Next() {
-    next_argument_ = (next_argument_ + sizeof(T) - 1) / sizeof(T) * sizeof(T) + sizeof(T);
+    next_argument_ = AlignUp(next_argument_, sizeof(T)) + sizeof(T);
     ++arguments_;
     return caller_.Read<T>(next_argument_ - sizeof(T));
   }
