@@ -10,6 +10,7 @@ set(sources
   heap.cc
   image.cc
   kernel_builder.cc
+  linkage.cc
   program.cc
   progress.cc
   registers.cc

@@ -19,6 +19,8 @@ namespace warpcheck::model::exec {
 class Warp;
 struct Op;
 
+inline int RowsOf(const ptx::Type& type) { return (type.bits + 31) / 32; }
+
 // Names a row of the current function's registers, or of the kernel's constants.
 class Slot {
  public:

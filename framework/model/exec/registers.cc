@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "model/exec/code.h"
+
 namespace warpcheck::model::exec {
 namespace {
 

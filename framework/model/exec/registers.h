@@ -9,8 +9,6 @@
 
 namespace warpcheck::model::exec {
 
-inline int RowsOf(const ptx::Type& type) { return (type.bits + 31) / 32; }
-
 // PTX has a register for nearly every value. Those that are never live together share rows, so
 // that a block's registers stay in the host's caches.
 struct Registers {

@@ -11,7 +11,6 @@
 #include "model/exec/instructions/lanewise.h"
 #include "model/exec/instructions/memory.h"
 #include "model/exec/ptxas/lowering.h"
-#include "model/exec/registers.h"
 
 namespace warpcheck::model::exec {
 namespace {

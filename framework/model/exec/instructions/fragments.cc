@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "model/exec/registers.h"
-
 namespace warpcheck::model::exec {
 namespace {
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "model/exec/decoder.h"
-#include "model/exec/instructions/memory.h"
 
 namespace warpcheck::model::exec {
 
@@ -43,15 +42,5 @@ struct Fragment {
 };
 
 MatrixShape TakeShape(Decoder& d);
-
-// Operand 0 = operand 1 * operand 2 + operand 3. Takes the modifiers that mma and wmma.mma share.
-void EmitMultiply(Decoder& d, const MatrixShape& shape, const std::array<Type, 4>& types);
-
-// ldmatrix or stmatrix, with one row for each matrix.
-void EmitMatrixAccess(Decoder& d, Kind kind, const Pointer& pointer, const std::vector<Slot>& rows,
-                      bool transposes);
-
-// Of an 8 x 8 matrix of 16-bit elements.
-void EmitTranspose(Decoder& d, Slot result, Slot source);
 
 }  // namespace warpcheck::model::exec

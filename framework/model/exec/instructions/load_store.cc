@@ -1,11 +1,12 @@
 // ld and st.
 
+#include "model/exec/instructions/load_store.h"
+
 #include <cstring>
 
 #include "model/exec/instructions/families.h"
 #include "model/exec/instructions/lanewise.h"
 #include "model/exec/instructions/memory.h"
-#include "model/exec/registers.h"
 
 namespace warpcheck::model::exec {
 namespace {

@@ -1,5 +1,7 @@
 // mma.sync, ldmatrix, stmatrix and movmatrix.
 
+#include "model/exec/instructions/matrix.h"
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <mutex>
-#include <vector>
 
 #include "model/exec/access.h"
 #include "model/exec/decoder.h"
@@ -37,12 +36,6 @@ Pointer PointerOf(Decoder& d, const Operand& address, const StateSpace& space);
 // The op's detail, counted as the instruction's Lowering says.
 MemoryOp DescribeAccess(Decoder& d, const Pointer& pointer, Kind kind, int width);
 Op& EmitAccess(Decoder& d, Operation operation, const Pointer& pointer, const MemoryOp* detail);
-
-// Plain accesses of consecutive values of the type, in registers of its own width.
-MemoryOp& EmitLoad(Decoder& d, const Pointer& pointer, const Type& type,
-                   const std::vector<Slot>& values);
-MemoryOp& EmitStore(Decoder& d, const Pointer& pointer, const Type& type,
-                    const std::vector<Slot>& values);
 
 // Guards accesses of over 8 bytes that must be indivisible.
 std::mutex& LockFor(const void* address);

@@ -4,7 +4,6 @@
 #include "model/exec/instructions/families.h"
 #include "model/exec/instructions/lanewise.h"
 #include "model/exec/instructions/memory.h"
-#include "model/exec/registers.h"
 
 namespace warpcheck::model::exec {
 namespace {

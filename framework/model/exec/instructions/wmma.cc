@@ -5,6 +5,8 @@
 #include "model/exec/instructions/families.h"
 #include "model/exec/instructions/fragments.h"
 #include "model/exec/instructions/lanewise.h"
+#include "model/exec/instructions/load_store.h"
+#include "model/exec/instructions/matrix.h"
 
 namespace warpcheck::model::exec {
 namespace {
