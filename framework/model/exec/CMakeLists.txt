@@ -4,6 +4,7 @@ set(sources
   code.cc
   core.cc
   decoder.cc
+  decoder_special_registers.cc
   def_use.cc
   flow.cc
   function_builder.cc
@@ -11,6 +12,7 @@ set(sources
   image.cc
   kernel_builder.cc
   linkage.cc
+  operations.cc
   program.cc
   progress.cc
   registers.cc
@@ -39,7 +41,6 @@ set(sources
   instructions/matrix.cc
   instructions/memory.cc
   instructions/move.cc
-  instructions/special_registers.cc
   instructions/system_calls.cc
   instructions/video.cc
   instructions/wmma.cc

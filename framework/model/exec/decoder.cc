@@ -5,16 +5,30 @@
 
 #include <fmt/core.h>
 
-#include "model/exec/instructions/families.h"
-#include "model/exec/instructions/lanewise.h"
-#include "model/exec/instructions/special_registers.h"
 #include "model/exec/linkage.h"
+#include "model/exec/operations.h"
 #include "model/exec/registers.h"
 
 namespace warpcheck::model::exec {
 namespace {
 
 using Kind = Operand::Kind;
+
+std::string_view FeatureOf(const ptx::Instruction& instruction) {
+  const std::string_view name = instruction.name;
+  if (name == "tex" || name == "tld4" || name == "txq") return "textures";
+  if (name == "suld" || name == "sust" || name == "sured" || name == "suq") return "surfaces";
+  if (name == "tensormap" || instruction.Has("bulk")) return "TMA";
+  return {};
+}
+
+// "the instruction tex.2d.v4.f32.f32 (textures)"
+std::string DescribeUnsupported(const ptx::Instruction& instruction) {
+  const std::string_view feature = FeatureOf(instruction);
+  std::string text = "the instruction " + instruction.Opcode();
+  if (!feature.empty()) text.append(" (").append(feature).append(")");
+  return text;
+}
 
 void Refuse(Warp& warp, const Op& op, Mask lanes) {
   const auto& fault = op.detail<Fault>();
@@ -34,7 +48,7 @@ Decoder::Decoder(Linkage& linkage, FunctionCode& function, const Registers& regi
 
 Slot Decoder::carry() const { return Slot::Register(registers_.rows); }
 
-void Decoder::Decode(U32 instruction, const Lowering& lowering) {
+void Decoder::Decode(U32 instruction, DecodeFunction decode, const Lowering& lowering) {
   instruction_ = &function_.body->instructions[instruction];
   lowering_ = &lowering;
   modifiers_ = instruction_->modifiers;
@@ -46,18 +60,13 @@ void Decoder::Decode(U32 instruction, const Lowering& lowering) {
 
   const std::size_t start = function_.ops.size();
   try {
-    DecodeSupported();
+    Require(decode != nullptr);
+    decode(*this);
+    Require(modifiers_.empty() && operands_seen_ == operand_count());
   } catch (const Fault& fault) {
     function_.ops.resize(start);
     Emit({Refuse}).data = Keep(fault);
   }
-}
-
-void Decoder::DecodeSupported() {
-  const DecodeFunction decode = FindInstruction(*instruction_);
-  Require(decode != nullptr);
-  decode(*this);
-  Require(modifiers_.empty() && operands_seen_ == operand_count());
 }
 
 // An instruction may become several ops, and one of them may change the guard.
@@ -171,7 +180,7 @@ Slot Decoder::Source(const Operand& operand, const Type& type) {
     case Kind::kDouble:
       return Constant(BitsOf(operand, type));
     case Kind::kName:
-      if (const auto special = ReadSpecialRegister(*this, operand)) return *special;
+      if (const auto special = SpecialRegister(operand)) return *special;
       [[fallthrough]];
     case Kind::kVariable:
       return AddressOf(operand);
@@ -258,13 +267,6 @@ void Decoder::Assign(const Operand& destination, const Type& type, Slot value) {
   } else {
     Emit(Copy(RowsOf(type)), result, {value});
   }
-}
-
-void Decoder::AssignExtended(const Operand& destination, const Type& type, Slot value) {
-  if (destination.kind != Kind::kRegister || type.bits > 32 || TypeOf(destination).bits != 64) {
-    return Assign(destination, type, value);
-  }
-  Assign(destination, kB64, ExtendTo64(*this, value, type.is_signed()));
 }
 
 }  // namespace warpcheck::model::exec

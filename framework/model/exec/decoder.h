@@ -26,6 +26,9 @@ inline constexpr Type kPred{"pred", Type::Family::kPredicate, 1};
 inline constexpr Type kB32{"b32", Type::Family::kBits, 32};
 inline constexpr Type kB64{"b64", Type::Family::kBits, 64};
 
+class Decoder;
+using DecodeFunction = void (*)(Decoder&);
+
 // What an instruction's function uses to read the instruction and to emit its ops. That function
 // must take every modifier and look at the last operand: one that is left over might change the
 // meaning, so it makes the instruction unsupported.
@@ -33,7 +36,8 @@ class Decoder {
  public:
   Decoder(Linkage& linkage, FunctionCode& function, const Registers& registers);
 
-  void Decode(U32 instruction, const Lowering& lowering);
+  // Without a function, the instruction is unsupported.
+  void Decode(U32 instruction, DecodeFunction decode, const Lowering& lowering);
 
   const ptx::Instruction& instruction() const { return *instruction_; }
   std::string_view name() const { return instruction_->name; }
@@ -76,8 +80,6 @@ class Decoder {
   // Makes the value that of a destination operand.
   void Assign(const Operand& destination, const Type& type, Slot value);
   void Result(const Type& type, Slot value) { Assign(operand(0), type, value); }
-  // For ld and cvt, whose destination may be wider than the type. `value` is extended to its rows.
-  void AssignExtended(const Operand& destination, const Type& type, Slot value);
   Op& last_op() { return function_.ops.back(); }
 
   // Gives an op's detail the kernel's lifetime.
@@ -101,9 +103,9 @@ class Decoder {
   [[noreturn]] void Malformed(std::string_view expected) const;
 
  private:
-  void DecodeSupported();
   void SetGuard();
   Slot Register(const Operand& operand, const Type& type) const;
+  std::optional<Slot> SpecialRegister(const Operand& name);  // Unset if it names none.
   Slot AddressOf(const Operand& name);
 
   Linkage& linkage_;

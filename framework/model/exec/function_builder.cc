@@ -4,6 +4,7 @@
 
 #include "model/exec/decoder.h"
 #include "model/exec/flow.h"
+#include "model/exec/instructions/families.h"
 #include "model/exec/ptxas/lowering.h"
 #include "model/exec/registers.h"
 
@@ -48,7 +49,9 @@ class FunctionBuilder {
     const BasicBlock& block = flow_.blocks[index];
     const std::size_t start = ops_.size();
     starts_[index] = static_cast<int>(start);
-    for (U32 i = block.begin; i < block.end; ++i) decoder_.Decode(i, lowerings_[i]);
+    for (U32 i = block.begin; i < block.end; ++i) {
+      decoder_.Decode(i, FindInstruction(function_.body->instructions[i]), lowerings_[i]);
+    }
 
     const bool falls = FallsThrough(function_.body->instructions[block.end - 1]);
     const bool ends_in_call = ops_.size() > start && ops_.back().flow == Flow::kCall;

@@ -190,7 +190,7 @@ void DecodeCvt(Decoder& d) {
   }
   const auto from_float = to.is_float() ? FloatToFloat : FloatToInteger;
   const auto from_integer = to.is_float() ? IntegerToFloat : IntegerToInteger;
-  d.AssignExtended(d.operand(0), to, (from.is_float() ? from_float : from_integer)(d, to, from));
+  AssignExtended(d, d.operand(0), to, (from.is_float() ? from_float : from_integer)(d, to, from));
 }
 
 constexpr InstructionSpec kInstructions[] = {{"cvt", DecodeCvt}};

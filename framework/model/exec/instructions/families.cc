@@ -21,14 +21,6 @@ bool IsFloatType(std::string_view modifier) {
   return type && type->is_float();
 }
 
-std::string_view FeatureOf(const ptx::Instruction& instruction) {
-  const std::string_view name = instruction.name;
-  if (name == "tex" || name == "tld4" || name == "txq") return "textures";
-  if (name == "suld" || name == "sust" || name == "sured" || name == "suq") return "surfaces";
-  if (name == "tensormap" || instruction.Has("bulk")) return "TMA";
-  return {};
-}
-
 }  // namespace
 
 void DecodeNoEffect(Decoder& d) {
@@ -49,13 +41,6 @@ DecodeFunction FindInstruction(const ptx::Instruction& instruction) {
   }
   const auto found = others.find(instruction.name);
   return found == others.end() ? nullptr : found->second;
-}
-
-std::string DescribeUnsupported(const ptx::Instruction& instruction) {
-  const std::string_view feature = FeatureOf(instruction);
-  std::string text = "the instruction " + instruction.Opcode();
-  if (!feature.empty()) text.append(" (").append(feature).append(")");
-  return text;
 }
 
 }  // namespace warpcheck::model::exec

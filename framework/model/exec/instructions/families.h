@@ -3,14 +3,11 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "model/exec/decoder.h"
 
 namespace warpcheck::model::exec {
-
-using DecodeFunction = void (*)(Decoder&);
 
 struct InstructionSpec {
   std::string_view name;
@@ -40,8 +37,5 @@ void DecodeNoEffect(Decoder& d);
 
 // Null if there is none.
 DecodeFunction FindInstruction(const ptx::Instruction& instruction);
-
-// "the instruction tex.2d.v4.f32.f32 (textures)"
-std::string DescribeUnsupported(const ptx::Instruction& instruction);
 
 }  // namespace warpcheck::model::exec

@@ -3,10 +3,6 @@
 namespace warpcheck::model::exec {
 namespace {
 
-void CopyFourRows(Warp& warp, const Op& op, Mask lanes) {
-  for (int i = 0; i < 4; ++i) Write(warp.row(op.result + i), warp.row(op.sources[0] + i), lanes);
-}
-
 template <class Combine>
 Operation Bitwise(const Type& type, Combine /*combine*/) {
   if (type.bits <= 32) return Vector([](U32 a, U32 b) { return Combine{}(a, b); });
@@ -16,22 +12,6 @@ Operation Bitwise(const Type& type, Combine /*combine*/) {
 }
 
 }  // namespace
-
-#ifdef WARPCHECK_AVX2
-bool HostHasAvx2() {
-  static const bool kHas = [] {
-    __builtin_cpu_init();  // Kernels may be launched before main().
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           __builtin_cpu_supports("bmi2");
-  }();
-  return kHas;
-}
-#endif
-
-Operation Copy(int rows) {
-  if (rows == 4) return {CopyFourRows, 4, 4};
-  return rows == 2 ? Vector([](Halves a) { return a; }) : Vector([](U32 a) { return a; });
-}
 
 Operation Add(const Type& type) {
   if (type.bits <= 32) return Vector([](U32 a, U32 b) { return a + b; });
@@ -75,6 +55,14 @@ Slot ExtendTo64(Decoder& d, Slot value, bool is_signed) {
   return d.Compute(
       Vector([](U32 a, U32 sign) { return Halves{a, static_cast<S32>(a) < 0 ? sign : 0}; }),
       {value, d.Constant(is_signed ? ~0U : 0)});
+}
+
+void AssignExtended(Decoder& d, const Operand& destination, const Type& type, Slot value) {
+  if (destination.kind != Operand::Kind::kRegister || type.bits > 32 ||
+      d.TypeOf(destination).bits != 64) {
+    return d.Assign(destination, type, value);
+  }
+  d.Assign(destination, kB64, ExtendTo64(d, value, type.is_signed()));
 }
 
 Type TakeIntegerType(Decoder& d) {

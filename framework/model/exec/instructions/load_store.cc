@@ -193,7 +193,7 @@ void DecodeLd(Decoder& d) {
   for (int i = 0; i < is.length; ++i) {
     if (results[i].kind == Operand::Kind::kRegister &&
         RowsOf(d.TypeOf(results[i])) > RowsOf(is.type)) {
-      d.AssignExtended(results[i], is.type, values[i]);
+      AssignExtended(d, results[i], is.type, values[i]);
     }
   }
 }

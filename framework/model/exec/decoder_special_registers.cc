@@ -1,9 +1,10 @@
-#include "model/exec/instructions/special_registers.h"
+// %tid.x and the like.
 
 #include <algorithm>
 
 #include "model/exec/block.h"
-#include "model/exec/instructions/lanewise.h"
+#include "model/exec/decoder.h"
+#include "model/exec/operations.h"
 
 namespace warpcheck::model::exec {
 namespace {
@@ -99,20 +100,20 @@ void ReadThreadIndex(Warp& warp, const Op& op, Mask lanes) {
 
 }  // namespace
 
-std::optional<Slot> ReadSpecialRegister(Decoder& d, const Operand& name) {
+std::optional<Slot> Decoder::SpecialRegister(const Operand& name) {
   if (!name.name.starts_with('%')) return std::nullopt;
   const std::size_t axis = std::string_view("xyz").find(name.selector);
-  d.Require(axis < 3);
-  if (name.name == "%tid") return d.Compute({Fastest<ReadThreadIndex>(), 1, 1}, {d.Constant(axis)});
+  Require(axis < 3);
+  if (name.name == "%tid") return Compute({Fastest<ReadThreadIndex>(), 1, 1}, {Constant(axis)});
   if (const auto* uniform = std::ranges::find(kUniforms, name.name, &Uniform::name);
       uniform != std::end(kUniforms)) {
-    const Slot value = d.Compute({Fastest<ReadUniform>(), 2, 2}, {d.Constant(axis)});
-    d.last_op().data = uniform;
+    const Slot value = Compute({Fastest<ReadUniform>(), 2, 2}, {Constant(axis)});
+    last_op().data = uniform;
     return value;
   }
   const auto* per_lane = std::ranges::find(kPerLane, name.name, &PerLane::name);
   if (per_lane == std::end(kPerLane)) return std::nullopt;
-  return d.Constant(MakeRow(per_lane->read));
+  return Constant(MakeRow(per_lane->read));
 }
 
 }  // namespace warpcheck::model::exec
