@@ -28,7 +28,8 @@ struct DefUse {
 // Whether it only computes its results from its operands.
 bool IsPure(const ptx::Instruction& instruction);
 
-// An ld that is not volatile and has no memory order, or an ldmatrix.
+// An ldmatrix or an ld that ptxas may move or drop: one that is not volatile, .cg or .cv, and has
+// no memory order. Loads of constants and parameters are pure instead.
 bool IsWeakLoad(const ptx::Instruction& instruction);
 
 }  // namespace warpcheck::model::exec

@@ -11,7 +11,7 @@ namespace warpcheck::model::ptx {
 // A floating-point literal, or an expression of integers with C's operators and precedence.
 Operand ParseConstant(Lexer& lexer);
 
-// The `+ 4` or `- 4` that may follow a name, in two's complement.
+// The `+ 4` or `- 4` that may follow a name, in two's complement. 0 if none does.
 std::uint64_t ParseOffset(Lexer& lexer);
 
 // One integer literal. `what` completes "Expected".

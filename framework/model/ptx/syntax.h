@@ -1,4 +1,4 @@
-// PTX as it is written. Every string_view points into the module's text.
+// The syntax tree of PTX. Its string_views point into the module's text, or at string literals.
 
 #pragma once
 
