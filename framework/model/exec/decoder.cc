@@ -80,10 +80,7 @@ void Decoder::SetGuard() {
 }
 
 void Decoder::Unsupported(std::string_view what) const {
-  throw Fault(FaultKind::kUnsupported,
-              fmt::format("The model does not support {}. Run this test on a GPU, and put "
-                          "WARPCHECK_REQUIRE_GPU() at its start to skip it under the model.",
-                          what.empty() ? DescribeUnsupported(*instruction_) : std::string(what)));
+  throw Fault::Unsupported(what.empty() ? DescribeUnsupported(*instruction_) : std::string(what));
 }
 
 void Decoder::Malformed(std::string_view expected) const {

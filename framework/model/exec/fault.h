@@ -8,7 +8,7 @@ namespace warpcheck::model {
 
 enum class FaultKind {
   kBadPtx,       // Malformed text, or a name that no module defines.
-  kUnsupported,  // An instruction that the model lacks.
+  kUnsupported,  // An instruction or a directive that the model lacks.
   kInvalidLaunch,
   kIllegalAddress,
   kMisalignedAddress,
@@ -24,6 +24,13 @@ enum class FaultKind {
 class Fault : public Error {
  public:
   Fault(FaultKind kind, const std::string& text) : Error(text), kind_(kind) {}
+
+  static Fault Unsupported(const std::string& what) {
+    return {FaultKind::kUnsupported,
+            "The model does not support " + what +
+                ". Run this test on a GPU, and put WARPCHECK_REQUIRE_GPU() at its start to skip it "
+                "under the model."};
+  }
 
   FaultKind kind() const { return kind_; }
 

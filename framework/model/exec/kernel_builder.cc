@@ -1,8 +1,12 @@
 #include "model/exec/kernel_builder.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
+#include <fmt/core.h>
+
+#include "core/kernel_name.h"
 #include "model/exec/function_builder.h"
 #include "model/exec/linkage.h"
 
@@ -23,6 +27,19 @@ std::optional<Extent> ExtentOf(const ptx::Function& function, std::string_view d
 std::optional<U32> CountOf(const ptx::Function& function, std::string_view directive) {
   const auto extent = ExtentOf(function, directive);
   return extent ? std::optional((*extent)[0]) : std::nullopt;
+}
+
+// Any other directive might change what a launch means, as .blocksareclusters does.
+void RequireKnownDirectives(const ptx::Function& kernel) {
+  constexpr std::string_view kKnown[] = {"explicitcluster",   "maxclusterrank", "maxnctapersm",
+                                         "maxnreg",           "maxntid",        "minnctapersm",
+                                         "reqnctapercluster", "reqntid"};
+  for (const auto& [name, values] : kernel.directives) {
+    if (std::ranges::find(kKnown, name) != std::end(kKnown)) continue;
+    throw Fault::Unsupported(fmt::format("the directive .{}{} of the kernel {}", name,
+                                         name == "blocksareclusters" ? " (__block_size__)" : "",
+                                         KernelName(std::string(kernel.name))));
+  }
 }
 
 class KernelBuilder {
@@ -177,6 +194,7 @@ class KernelBuilder {
 }  // namespace
 
 BuiltKernel BuildKernel(Image& image, const Symbol& entry) {
+  RequireKnownDirectives(*entry.function);
   return KernelBuilder(image, entry).Build();
 }
 

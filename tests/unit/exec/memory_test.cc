@@ -4,7 +4,7 @@
 #include <string>
 
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "unit/exec/machine.h"
 
@@ -203,6 +203,23 @@ TEST(Programs, DescribeTheirKernels) {
   EXPECT_EQ(kernel.target, 80);
   EXPECT_EQ(kernel.required_threads, (Extent{2, 3, 1}));
   EXPECT_EQ(kernel.location->line, 7);
+}
+
+TEST(Programs, RefuseAKernelWithAnUnknownDirective) {
+  HostMemory memory;
+  Program program({R"(.version 9.0 .target sm_90
+                      .entry sized() .blocksareclusters .reqntid 64 .reqnctapercluster 2 {}
+                      .entry novel() .novelty 3 {}
+                      .entry bounded() .maxntid 64 .minnctapersm 2 {})"},
+                  memory);
+  const auto refuses = [](const char* text) {
+    return testing::ThrowsMessage<Fault>(testing::HasSubstr(text));
+  };
+  EXPECT_THAT([&] { program.FindKernel("sized"); },
+              refuses("The model does not support the directive .blocksareclusters "
+                      "(__block_size__) of the kernel sized. Run this test on a GPU"));
+  EXPECT_THAT([&] { program.FindKernel("novel"); }, refuses("the directive .novelty of"));
+  EXPECT_NE(program.FindKernel("bounded"), nullptr);
 }
 
 TEST(Programs, LinkModulesAndResetVariables) {
