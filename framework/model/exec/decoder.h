@@ -77,7 +77,8 @@ class Decoder {
   Op& Emit(Flow flow, Operation operation = {});
   // Emits a lanewise op, and returns the scratch rows that it writes.
   Slot Compute(Operation operation, std::initializer_list<Slot> sources);
-  // Makes the value that of a destination operand.
+  // Makes the value that of a destination operand. If the last op computed it, that op writes there
+  // instead, and `value` may not be read again.
   void Assign(const Operand& destination, const Type& type, Slot value);
   void Result(const Type& type, Slot value) { Assign(operand(0), type, value); }
   Op& last_op() { return function_.ops.back(); }

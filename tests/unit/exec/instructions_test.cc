@@ -225,5 +225,16 @@ TEST(Instructions, FailOnlyWhenReachedIfUnsupported) {
   }
 }
 
+TEST(Moves, SplitAValueThatIsInNoRegister) {
+  const std::string sum = "cvt.u32.u16 %a, %h; cvt.u32.u16 %b, %i; mad.lo.s32 %x, %b, 100, %a;";
+  const auto split = [&](const std::string& value) {
+    return Execute(
+               {".reg .b16 %i; mov.b32 {%h, %i}, {7, 9}; mov.b32 {%h, %i}, " + value + ";" + sum})
+        .results;
+  };
+  EXPECT_EQ(split("%tid.x"), EachOf(32, [](std::uint32_t t) { return t; }));
+  EXPECT_EQ(split("{%i, %h}"), Words(32, 709));
+}
+
 }  // namespace
 }  // namespace warpcheck::model

@@ -32,13 +32,13 @@ Slot Join(Decoder& d, const Type& type, const Operand& vector) {
   return whole;
 }
 
+// The lowest part goes last, since assigning `whole` itself may use it up.
 void Split(Decoder& d, const Type& type, const Operand& vector, Slot whole) {
   const Type part = PartOf(d, type, vector);
-  int first = 0;
-  for (const Operand& element : vector.elements) {
+  for (int first = type.bits - part.bits; first >= 0; first -= part.bits) {
     const Slot row = whole + first / 32;
-    d.Assign(element, part, first % 32 == 0 ? row : Extract(d, row, first % 32, part.bits, false));
-    first += part.bits;
+    d.Assign(vector.elements[first / part.bits], part,
+             first % 32 == 0 ? row : Extract(d, row, first % 32, part.bits, false));
   }
 }
 
