@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 
 #include "core/kernel_name.h"
-#include "model/exec/heap.h"
 #include "model/exec/image.h"
 #include "model/exec/kernel_builder.h"
 #include "model/exec/scheduler.h"
@@ -56,12 +55,11 @@ void RequireRunnable(const exec::Grid& grid) {
 
 struct Program::State {
   State(const std::vector<std::string_view>& texts, DeviceMemory& device_memory)
-      : memory(device_memory), image(texts, memory), heap(memory) {}
+      : memory(device_memory), image(texts, memory) {}
 
   DeviceMemory& memory;
   std::mutex mutex;  // For the image and the kernels.
   exec::Image image;
-  exec::Heap heap;
   std::map<const exec::Symbol*, exec::BuiltKernel> kernels;
   std::atomic<std::uint64_t> launches = 0;
 };
@@ -97,17 +95,16 @@ std::optional<Variable> Program::FindVariable(std::string_view symbol) {
 void Program::Reset() {
   const std::lock_guard lock(state_->mutex);
   ReadingPtx("a variable", [&] { state_->image.ResetVariables(); });
-  state_->heap.Clear();
 }
 
-void Program::Run(const Kernel& kernel, const Launch& launch, Tally* tally) {
+void Program::Run(const Kernel& kernel, const Launch& launch, exec::Heap& heap, Tally* tally) {
   exec::Totals* totals = tally != nullptr ? tally->totals_.get() : nullptr;
   exec::Grid grid{
       .kernel = kernel,
       .launch = launch,
       .cluster = launch.cluster.value_or(kernel.required_cluster.value_or(Extent{1, 1, 1})),
       .memory = state_->memory,
-      .heap = state_->heap,
+      .heap = heap,
       .rules = totals != nullptr ? &totals->rules() : nullptr,
       .parameters = {launch.parameters.begin(), launch.parameters.end()},
       .id = ++state_->launches};

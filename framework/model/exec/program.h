@@ -29,6 +29,7 @@ struct Parameter {
 };
 
 namespace exec {
+class Heap;
 struct KernelCode;
 class Totals;
 }  // namespace exec
@@ -106,12 +107,12 @@ class Program {
   const Kernel* FindKernel(std::string_view symbol);
   std::optional<Variable> FindVariable(std::string_view symbol);
 
-  // Gives each variable its initial value again, and empties the heap, as after cudaDeviceReset.
+  // Gives each variable its initial value again, as after cudaDeviceReset.
   void Reset();
 
   // Returns when the grid has ended. Counts only if there is a tally, which no other launch may be
-  // using. Writes what the kernel printed to stdout.
-  void Run(const Kernel& kernel, const Launch& launch, Tally* tally = nullptr);
+  // using. Writes what the kernel printed to stdout. All programs of a device share one heap.
+  void Run(const Kernel& kernel, const Launch& launch, exec::Heap& heap, Tally* tally = nullptr);
 
  private:
   struct State;

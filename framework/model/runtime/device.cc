@@ -140,6 +140,7 @@ void Device::Reset() {
   executable_graphs.Clear();
   limits.clear();
   flags = 0;
+  heap.Clear();
   memory.FreeAllButModules();
   for (auto& [id, module] : modules_) module->Reset();
 }

@@ -8,6 +8,7 @@
 
 #include <warpcheck/measurement.h>
 
+#include "model/exec/heap.h"
 #include "model/runtime/allocations.h"
 #include "model/runtime/architecture.h"
 #include "model/runtime/module.h"
@@ -43,6 +44,7 @@ class Device {
   void Reset();
 
   Allocations memory;
+  exec::Heap heap{memory};
   HandleTable<Stream, cudaStream_t> streams;
   HandleTable<Event, cudaEvent_t> events;
   HandleTable<Graph, cudaGraph_t> graphs;

@@ -148,7 +148,7 @@ void Run(Device& device, const Function& function, const Launch& launch) {
   if (StickyStatus() != cudaSuccess) return;
   try {
     Tally* tally = device.recording != nullptr ? &device.recording->Add(function, launch) : nullptr;
-    function.module->program().Run(*function.kernel, launch, tally);
+    function.module->program().Run(*function.kernel, launch, device.heap, tally);
   } catch (const Fault& fault) {
     RecordFault(StatusOf(fault.kind()),
                 fmt::format("{} ({})", fault.what(), Describe(device.origin())),

@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "model/exec/heap.h"
+
 namespace warpcheck::model {
 namespace {
 
@@ -97,6 +99,7 @@ Outcome Execute(const Snippet& snippet) {
   std::fill_n(results, threads, ~0U);
 
   const std::string text = TextOf(snippet);
+  exec::Heap heap(memory);
   Program program({text}, memory);
   const std::array parameters = {data, results};
   Launch launch = snippet.launch;
@@ -105,7 +108,7 @@ Outcome Execute(const Snippet& snippet) {
   launch.parameters = std::as_bytes(std::span(parameters));
   Tally tally(kVoltaRules);
   for (int i = 0; i < snippet.launches; ++i)
-    program.Run(*program.FindKernel("test"), launch, &tally);
+    program.Run(*program.FindKernel("test"), launch, heap, &tally);
 
   Outcome outcome{
       {results, results + threads}, {data, data + kDataWords}, tally.Sites(), tally.Gaps()};

@@ -1,11 +1,13 @@
 // Accesses, their sites and their faults, and a program's variables.
 
+#include <deque>
 #include <random>
 #include <string>
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "model/exec/heap.h"
 #include "unit/exec/machine.h"
 
 namespace warpcheck::model {
@@ -229,14 +231,46 @@ TEST(Programs, LinkModulesAndResetVariables) {
   EXPECT_EQ(**static_cast<U32**>(program.FindVariable("pointer")->address), 1U);
 
   const U32& counter = *static_cast<U32*>(program.FindVariable("counter")->address);
+  exec::Heap heap(memory);
   const std::array<std::byte, 36> parameters{};
-  program.Run(*program.FindKernel("kernel"), {.dynamic_shared_bytes = 8, .parameters = parameters});
+  program.Run(*program.FindKernel("kernel"), {.dynamic_shared_bytes = 8, .parameters = parameters},
+              heap);
   EXPECT_EQ(counter, 107U);
   program.Reset();
   EXPECT_EQ(counter, 5U);
   EXPECT_THROW(program.Run(*program.FindKernel("kernel"),
-                           {.dynamic_shared_bytes = 7, .parameters = parameters}),
+                           {.dynamic_shared_bytes = 7, .parameters = parameters}, heap),
                Fault);
+}
+
+// Kernels of programs that are not linked, with one 64-bit word `cell` in common.
+class SeparatePrograms : public testing::Test {
+ protected:
+  void Run(const std::string& body) {
+    const std::string& text = texts_.emplace_back(R"(.version 8.0 .target sm_90
+        .func own() {}
+        .entry kernel(.param .u64 cell) {
+          .reg .b64 %cell, %value; .param .b64 in; .param .b64 back;
+          ld.param.u64 %cell, [cell]; ld.global.u64 %value, [%cell];)" +
+                                                  body + "st.global.u64 [%cell], %value; }");
+    Program& program = programs_.emplace_back(std::vector<std::string_view>{text}, memory_);
+    program.Run(*program.FindKernel("kernel"), {.parameters = std::as_bytes(std::span(&cell_, 1))},
+                heap_);
+  }
+
+ private:
+  HostMemory memory_;
+  exec::Heap heap_{memory_};
+  void* cell_ = memory_.Allocate(8);
+  std::deque<std::string> texts_;
+  std::deque<Program> programs_;
+};
+
+TEST_F(SeparatePrograms, ShareTheHeap) {
+  const std::string release = "st.param.b64 [in], %value; call free, (in);";
+  Run("st.param.b64 [in], 64; call (back), malloc, (in); ld.param.b64 %value, [back];");
+  EXPECT_NO_THROW(Run(release));
+  EXPECT_THROW(Run(release), Fault);
 }
 
 }  // namespace
