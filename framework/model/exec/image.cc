@@ -110,10 +110,9 @@ U64 Image::AddressOf(const Symbol& symbol) {
 }
 
 U64 Image::Place(const Symbol& symbol) {
-  if (symbol.function != nullptr) {
-    return addresses_.try_emplace(symbol.function, kFunctionAddresses + 16 * addresses_.size())
-        .first->second;
-  }
+  // Unique in the process, so that no other image takes it for a function of its own.
+  if (symbol.function != nullptr)
+    return kFunctionAddresses + reinterpret_cast<U64>(symbol.function);
   const ptx::Variable& variable = *symbol.variable;
   if (const auto known = addresses_.find(&variable); known != addresses_.end()) {
     return known->second;

@@ -55,7 +55,7 @@ class Image {
   std::size_t const_bytes_ = 0;
 
   std::map<const ptx::Function*, ptx::Body> bodies_;
-  std::map<const void*, U64> addresses_;  // By function or variable.
+  std::map<const ptx::Variable*, U64> addresses_;
   std::vector<void*> allocations_;
   std::vector<Symbol> placed_;
   std::size_t initialized_ = 0;  // Of those placed.

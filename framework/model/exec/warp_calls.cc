@@ -54,7 +54,9 @@ void Warp::CallEach(const Op& op, Mask lanes) {
     const auto callee = functions.find(target);
     if (callee == functions.end()) {
       Fail(op, FirstLane(lanes), FaultKind::kIllegalInstruction,
-           fmt::format("It calls {:#x}, which is not the address of a device function.", target));
+           fmt::format("It calls {:#x}, which is not the address of a device function in its own "
+                       "file, or in one that separable compilation links with it.",
+                       target));
     }
     Mask same = 0;
     for (const int lane : Lanes(lanes)) same |= target_of(lane) == target ? kLaneBits[lane] : 0;

@@ -273,5 +273,12 @@ TEST_F(SeparatePrograms, ShareTheHeap) {
   EXPECT_THROW(Run(release), Fault);
 }
 
+TEST_F(SeparatePrograms, CannotCallEachOthersFunctions) {
+  Run("mov.u64 %value, own; call %value;");
+  EXPECT_THAT([&] { Run("call %value; mov.u64 %value, own;"); },
+              testing::ThrowsMessage<Fault>(
+                  testing::HasSubstr("not the address of a device function in its own file")));
+}
+
 }  // namespace
 }  // namespace warpcheck::model
