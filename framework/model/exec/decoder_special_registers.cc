@@ -35,7 +35,7 @@ constexpr Uniform kUniforms[] = {
     {"%ntid", [](Warp& w, int axis) -> U64 { return GridOf(w).launch.block[axis]; }},
     {"%nctaid", [](Warp& w, int axis) -> U64 { return GridOf(w).launch.grid[axis]; }},
     {"%warpid", [](Warp& w, int) -> U64 { return w.index(); }},
-    {"%nwarpid", [](Warp&, int) -> U64 { return 64; }},
+    {"%nwarpid", [](Warp& w, int) -> U64 { return GridOf(w).launch.threads_per_sm / kLanes; }},
     {"%smid",
      [](Warp& w, int) -> U64 {
        const U64 block =

@@ -66,6 +66,8 @@ struct Launch {
   bool cooperative = false;               // All blocks run at once.
   std::span<const std::byte> parameters;  // Kernel::parameter_bytes of them.
   std::uint32_t sm_count = 1;
+  std::uint32_t threads_per_sm = 1024;
+  std::uint32_t blocks_per_sm = 1;
   std::size_t heap_bytes = 8 << 20;  // For malloc() in kernels.
   // Unset: WARPCHECK_THREADS and WARPCHECK_LOOP_LIMIT, or their defaults.
   std::optional<unsigned> host_threads;

@@ -30,8 +30,6 @@ constexpr U64 kRoundsBeforeOvertaking = 64;
 constexpr U64 kRoundsBeforeSleeping = 256;
 constexpr U64 kSpinningStepsBeforeMore = 1 << 24;
 constexpr U64 kStepsOfAStalledRound = 256;
-constexpr U64 kBlocksPerSm = 32;
-constexpr U64 kThreadsPerSm = 2048;
 
 // Kernels round to nearest and keep subnormals, whatever the host program has chosen.
 class DefaultFloatingPoint {
@@ -61,7 +59,8 @@ class Scheduler {
     threads_ = std::min<U64>(threads != 0 ? threads : kCores, clusters_);
     limit_ = launch.loop_limit ? *launch.loop_limit
                                : settings.Count("loop_limit").value_or(kDefaultLoopLimit);
-    const U64 per_sm = std::clamp<U64>(kThreadsPerSm / Volume(launch.block), 1, kBlocksPerSm);
+    const U64 per_sm =
+        std::min<U64>(launch.threads_per_sm / Volume(launch.block), launch.blocks_per_sm);
     most_resident_ = launch.cooperative
                          ? clusters_
                          : std::max(threads_, per_sm * launch.sm_count / Volume(grid.cluster));

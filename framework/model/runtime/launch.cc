@@ -163,6 +163,8 @@ Operation PrepareLaunch(Device& device, const void* host_function, Launch launch
   const Function& function = device.FunctionAt(host_function);
   const Kernel& kernel = *function.kernel;
   launch.sm_count = device.chip().sm_count;
+  launch.threads_per_sm = device.chip().threads_per_sm;
+  launch.blocks_per_sm = device.chip().blocks_per_sm;
   const auto heap = device.limits.find(cudaLimitMallocHeapSize);
   if (heap != device.limits.end()) launch.heap_bytes = heap->second;
   RequireValid(device, function, launch);

@@ -281,6 +281,16 @@ TEST_P(Threads, RunAllBlocksAtOnceIfTheyWaitAndFit) {
   EXPECT_EQ(Execute(too_many).data[0], 9U);
 }
 
+TEST_P(Threads, RunNoMoreBlocksThanTheChipHolds) {
+  Snippet snippet = On(kGridBarrier, 64, 100);
+  snippet.launch.loop_limit = 1'000'000;
+  snippet.launch.blocks_per_sm = 24;
+  EXPECT_EQ(FaultOf(snippet).kind(), FaultKind::kEndless);
+  snippet.launch.blocks_per_sm = 32;
+  snippet.launch.threads_per_sm = 1536;
+  EXPECT_EQ(FaultOf(snippet).kind(), FaultKind::kEndless);
+}
+
 TEST_P(Threads, CountAlike) {
   const Outcome outcome =
       Execute(On("and.b32 %a, %g, 1023; mad.wide.u32 %A, %a, 12, %data; ld.global.u32 %x, [%A+4];"

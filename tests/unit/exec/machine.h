@@ -41,7 +41,11 @@ struct Snippet {
   std::uint32_t blocks = 1;
   std::string declarations;
   std::string target = "sm_90";
-  Launch launch = {.sm_count = 4, .host_threads = 1, .loop_limit = 5'000'000};
+  Launch launch = {.sm_count = 4,
+                   .threads_per_sm = 2048,
+                   .blocks_per_sm = 32,
+                   .host_threads = 1,
+                   .loop_limit = 5'000'000};
   int launches = 1;
 };
 
