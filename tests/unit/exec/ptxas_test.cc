@@ -87,6 +87,8 @@ TEST(Loads, AreDroppedIfRepeatedOrUnused) {
       {"ld.global.u32 %a, [%mine]; add.s64 %A, %mine, 4; ld.global.u32 %b, [%A+-4];", "ld4"},
       {"ld.global.u32 %a, [%mine]; st.global.u32 [%mine+512], 0; ld.global.u32 %b, [%mine];",
        "ld4 st4 ld4"},
+      {"ld.global.u32 %a, [%mine]; nanosleep.u32 9; ld.global.u32 %b, [%mine];", "ld4 ld4"},
+      {"ld.global.u32 %a, [%mine]; griddepcontrol.wait; ld.global.u32 %b, [%mine];", "ld4 ld4"},
       {"ld.global.nc.u32 %a, [%mine]; bar.sync 0; ld.global.nc.u32 %b, [%mine];", "ld4"},
       {"st.shared.u32 [%slot], 1; ld.shared.u32 %a, [%slot];", "st4"},
       {"mov.u64 %A, %mine; ld.global.u32 %a, [%A]; @%q add.s64 %A, %A, 4; ld.global.u32 %b, [%A];",
@@ -118,6 +120,7 @@ TEST(Loads, LeaveLoopsThatCannotChangeThem) {
             "ld4 st4x5");
   EXPECT_EQ(Shapes(loop("ld.global.u32 %a, [%mine]; st.global.u32 [%mine+512], 0;")),
             "ld4x5 st4x5");
+  EXPECT_EQ(Shapes(loop("nanosleep.u32 9; ld.global.ca.u32 %a, [%mine];")), "ld4x5");
   EXPECT_EQ(Shapes(loop("@%q bra skip; ld.global.u32 %a, [%mine]; skip:")), "ld4x5");
 }
 

@@ -29,10 +29,11 @@ bool BecomesACall(const ptx::Instruction& instruction) {
 
 Spaces Clobbers(const ptx::Instruction& instruction) {
   constexpr std::string_view kOrdering[] = {"bar",      "barrier", "membar", "fence",
-                                            "mbarrier", "cp",      "call"};
+                                            "mbarrier", "cp",      "call",   "nanosleep"};
   const std::string_view name = instruction.name;
   if (std::ranges::find(kOrdering, name) != std::end(kOrdering) || BecomesACall(instruction) ||
-      instruction.Has("acquire") || instruction.Has("acq_rel")) {
+      instruction.Has("acquire") || instruction.Has("acq_rel") ||
+      (name == "griddepcontrol" && instruction.Has("wait"))) {
     return kAllSpaces;
   }
   const bool writes = name == "st" || name == "atom" || name == "red" || name == "stmatrix" ||
