@@ -152,6 +152,9 @@ TEST(Unrolling, RegroupsTheIterationsOfARaggedLoop) {
   EXPECT_EQ(requests("", "add.s32 %e, %e, -1; setp.ne.s32 %p, %e, 0;"), 11U);
   EXPECT_EQ(requests("", "add.s32 %e, %e, -1; setp.ge.s32 %p, %e, 1;"), 11U);
   EXPECT_EQ(requests(".pragma \"nounroll\";", counted), 8U);
+  const std::string hoisted = "ld.global.nc.u32 %b, [%data]; add.s32 %x, %x, %b;";
+  EXPECT_EQ(requests(hoisted, counted), 1 + 11U);
+  EXPECT_EQ(requests(".pragma \"nounroll\";" + hoisted, counted), 1 + 8U);
   EXPECT_EQ(requests("", "add.s32 %d, %d, 1; sub.s32 %b, %d, %e; setp.ne.s32 %p, %b, 0;"), 8U);
 
   std::string filler;

@@ -10,6 +10,17 @@ void Retarget(ptx::Operand& operand, const std::vector<U32>& targets) {
   for (ptx::Operand& element : operand.elements) Retarget(element, targets);
 }
 
+// The pragma comes with a loop's first instruction, which may be moved or dropped. Its branch
+// stays.
+void PinNoUnroll(ptx::Body& body) {
+  for (const BasicBlock& block : AnalyzeFlow(body).blocks) {
+    for (U32 i = block.begin; i + 1 < block.end; ++i) {
+      body.instructions[block.end - 1].no_unroll |=
+          std::exchange(body.instructions[i].no_unroll, false);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<ptx::Instruction>& Edits::At(U32 instruction) {
@@ -46,6 +57,7 @@ void Edits::Apply() {
 }
 
 void RewriteLikePtxas(ptx::Body& body) {
+  PinNoUnroll(body);
   NarrowLoads(body);
   HoistLoads(body);
   SinkLoads(body);
