@@ -147,15 +147,9 @@ const Type& Decoder::TypeOf(const Operand& reg) const {
   return function_.body->registers[reg.index];
 }
 
-bool Decoder::ResultIsUsed() const {
-  return std::ranges::any_of(instruction_->Writes(),
-                             [&](U32 reg) { return registers_.is_needed[reg]; });
-}
+bool Decoder::ResultIsUsed() const { return WritesAnyOf(*instruction_, registers_.is_needed); }
 
-bool Decoder::ResultMaySteer() const {
-  return std::ranges::any_of(instruction_->Writes(),
-                             [&](U32 reg) { return registers_.may_steer[reg]; });
-}
+bool Decoder::ResultMaySteer() const { return WritesAnyOf(*instruction_, registers_.may_steer); }
 
 Slot Decoder::Register(const Operand& operand, const Type& type) const {
   if (RowsOf(TypeOf(operand)) < RowsOf(type)) {

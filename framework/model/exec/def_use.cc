@@ -17,6 +17,10 @@ bool IsClock(const ptx::Operand& operand) {
 
 }  // namespace
 
+bool WritesAnyOf(const ptx::Instruction& instruction, const std::vector<bool>& registers) {
+  return std::ranges::any_of(instruction.Writes(), [&](U32 reg) { return registers[reg]; });
+}
+
 bool IsPure(const ptx::Instruction& instruction) {
   constexpr std::string_view kNames[] = {
       "mov",   "add",   "mul",  "mad",  "fma",   "setp", "shl", "cvt",  "and",  "sub",

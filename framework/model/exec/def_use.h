@@ -25,6 +25,8 @@ struct DefUse {
   std::vector<std::vector<U32>> readers;
 };
 
+bool WritesAnyOf(const ptx::Instruction& instruction, const std::vector<bool>& registers);
+
 // Whether it only computes its results from its operands.
 bool IsPure(const ptx::Instruction& instruction);
 

@@ -98,6 +98,14 @@ TEST(Loads, AreDroppedIfRepeatedOrUnused) {
   });
 }
 
+TEST(Loads, CannotFaultIfUnused) {
+  Check({
+      {"ld.global.nc.u32 %e, [%data+16384];", ""},
+      {"ld.const.u32 %e, [%data+16384];", ""},
+      {"ld.global.v2.u64 {%A, %B}, [%data]; ld.global.u32 %e, [%B]; mov.b64 {%a, %b}, %A;", "ld8"},
+  });
+}
+
 TEST(Loads, AreNarrowedToTheWordsThatAreUsed) {
   Check({
       {"ld.global.v4.u32 {%a, %b, %e, _}, [%data];", "ld8"},

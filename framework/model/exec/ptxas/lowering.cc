@@ -39,7 +39,6 @@ class Lowerer {
         flow_(flow),
         uses_(uses),
         addresses_(AnalyzeAddresses(linkage, function, flow, uses)),
-        needed_(uses.Needed()),
         loop_clobbers_(LoopClobbers(body_, flow)),
         lowerings_(body_.instructions.size()) {
     for (const Instruction& instruction : body_.instructions) {
@@ -101,7 +100,7 @@ class Lowerer {
     if (((clobbers | spaces_[index]) & kSharedSpace) != 0) last_store_.reset();
     if ((!loads && !stores) || !addresses_[index]) return;
 
-    if (loads && (IsDead(instruction) || IsRepeated(index))) {
+    if (loads && IsRepeated(index)) {
       lowerings_[index].dropped = true;
       return;
     }
@@ -109,10 +108,6 @@ class Lowerer {
     if (instruction.guard) return;
     if (available_.size() == kMostRemembered) available_.erase(available_.begin());
     available_.push_back({index});
-  }
-
-  bool IsDead(const Instruction& load) const {
-    return std::ranges::none_of(load.Writes(), [&](U32 reg) { return needed_[reg]; });
   }
 
   // Whether the same load has been made, or the same bytes stored.
@@ -234,7 +229,6 @@ class Lowerer {
   const ControlFlow& flow_;
   const DefUse& uses_;
   const std::vector<std::optional<SymbolicValue>> addresses_;
-  const std::vector<bool> needed_;
   const std::vector<Spaces> loop_clobbers_;
   std::vector<Spaces> spaces_;
   std::vector<Elements> elements_;

@@ -1,4 +1,4 @@
-// Narrowing, hoisting and sinking. nvcc has done these already, except to inline assembly, such as
+// Trimming, hoisting and sinking. nvcc has done these already, except to inline assembly, such as
 // __ldg() and ldmatrix, and to vector types.
 
 #include <algorithm>
@@ -236,11 +236,16 @@ class Sinker {
 
 }  // namespace
 
-void NarrowLoads(ptx::Body& body) {
+void TrimLoads(ptx::Body& body) {
   const std::vector<bool> needed = DefUse(body).Needed();
   Edits edits(body);
   for (U32 i = 0; i < body.instructions.size(); ++i) {
     const ptx::Instruction& load = body.instructions[i];
+    const bool may_be_dropped = IsWeakLoad(load) || (load.name == "ld" && IsPure(load));
+    if (may_be_dropped && !WritesAnyOf(load, needed)) {
+      edits.At(i).clear();
+      continue;
+    }
     if (load.name != "ld" || !IsWeakLoad(load) || load.operands.size() < 2) continue;
     const Elements elements = ElementsOf(load);
     if (elements.count < 2 || elements.count > 4 ||
@@ -250,7 +255,7 @@ void NarrowLoads(ptx::Body& body) {
       continue;
     }
     const U32 used = UsedWords(load, elements, needed);
-    if (used == 0 || 2 * kWordBytes * std::popcount(used) > elements.width()) continue;
+    if (2 * kWordBytes * std::popcount(used) > elements.width()) continue;
     std::vector<ptx::Instruction>& parts = edits.At(i) = {};
     for (U32 rest = used; rest != 0;) {
       const int first = std::countr_zero(rest);

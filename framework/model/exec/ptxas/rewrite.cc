@@ -58,7 +58,7 @@ void Edits::Apply() {
 
 void RewriteLikePtxas(ptx::Body& body) {
   PinNoUnroll(body);
-  NarrowLoads(body);
+  TrimLoads(body);
   HoistLoads(body);
   SinkLoads(body);
   UnrollLoops(body);

@@ -14,8 +14,9 @@ namespace warpcheck::model::exec {
 // Runs the passes below, in order.
 void RewriteLikePtxas(ptx::Body& body);
 
-// A vector load of which two words or fewer are used becomes loads of just those.
-void NarrowLoads(ptx::Body& body);
+// A load whose result is unused goes, so it cannot fault. A vector load of which at most half is
+// used becomes loads of just those words.
+void TrimLoads(ptx::Body& body);
 
 // A load that gives the same in every iteration moves before its loop.
 void HoistLoads(ptx::Body& body);
