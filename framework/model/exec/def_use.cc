@@ -32,6 +32,17 @@ bool IsPure(const ptx::Instruction& instruction) {
          !instruction.Has("cc") && std::ranges::none_of(instruction.operands, IsClock);
 }
 
+bool LoadsFromACall(const ptx::Body& body, const ptx::Instruction& instruction) {
+  if (instruction.name != "ld" || !instruction.Has("param")) return false;
+  const auto names_other = [&](const ptx::Operand& base) {
+    return base.kind == ptx::Operand::Kind::kVariable && base.index >= body.kernel_parameters;
+  };
+  return body.kernel_parameters == 0 ||
+         std::ranges::any_of(instruction.operands, [&](const ptx::Operand& operand) {
+           return std::ranges::any_of(operand.elements, names_other);
+         });
+}
+
 bool IsWeakLoad(const ptx::Instruction& instruction) {
   return (instruction.name == "ld" || instruction.name == "ldmatrix") && !IsPure(instruction) &&
          !instruction.IsVolatileAccess() && !instruction.Has("cg") && !instruction.Has("cv");
@@ -74,7 +85,7 @@ std::vector<bool> DefUse::Uniform() const {
     const ptx::Instruction& instruction = body.instructions[i];
     const bool loads_common_data = IsWeakLoad(instruction) && instruction.name == "ld" &&
                                    (instruction.Has("global") || instruction.Has("shared"));
-    if (!(IsPure(instruction) || loads_common_data) ||
+    if (!(IsPure(instruction) || loads_common_data) || LoadsFromACall(body, instruction) ||
         std::ranges::any_of(instruction.operands, DiffersByLane)) {
       varying.push_back(i);
     }

@@ -30,6 +30,9 @@ bool WritesAnyOf(const ptx::Instruction& instruction, const std::vector<bool>& r
 // Whether it only computes its results from its operands.
 bool IsPure(const ptx::Instruction& instruction);
 
+// Whether it loads a device function's parameter or a call's result, which is each thread's own.
+bool LoadsFromACall(const ptx::Body& body, const ptx::Instruction& instruction);
+
 // An ldmatrix or an ld that ptxas may move or drop: one that is not volatile, .cg or .cv, and has
 // no memory order. Loads of constants and parameters are pure instead.
 bool IsWeakLoad(const ptx::Instruction& instruction);

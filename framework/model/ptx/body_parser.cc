@@ -43,6 +43,7 @@ class BodyParser {
     OpenScope();
     for (const Variable& result : function.results) Declare(result);
     for (const Variable& parameter : function.parameters) Declare(parameter);
+    if (function.is_kernel) body_.kernel_parameters = function.parameters.size();
   }
 
   Body Parse() && {

@@ -95,6 +95,7 @@ struct Body {
   std::vector<Variable> variables;        // The function's results, its parameters, then the rest.
   std::vector<Instruction> instructions;  // The last is a `ret` that the parser adds.
   std::vector<Location> locations;
+  std::size_t kernel_parameters = 0;  // Of the variables. None in a device function.
 };
 
 struct Function {

@@ -171,6 +171,25 @@ TEST(Unrolling, RegroupsTheIterationsOfARaggedLoop) {
   EXPECT_EQ(requests(filler + "add.f32 %c, %c, %c;", counted), 8U);
 }
 
+TEST(Unrolling, TakesParametersAndResultsOfCallsToDifferByLane) {
+  const std::string loop = R"(loop: ld.global.u32 %a, [%A]; add.s32 %x, %x, %a; add.s64 %A, %A, 4;
+                              add.s32 %e, %e, -1; setp.ne.s32 %p, %e, 0; @%p bra loop;)";
+  const auto requests = [](const std::string& function, const std::string& after) {
+    return Execute({.body = R"(.param .b64 p; .param .b32 n; .param .b32 back;
+                               and.b32 %b, %t, 7; add.s32 %b, %b, 1; st.param.b64 [p], %data;
+                               st.param.b32 [n], %b; call (back), f, (p, n);)" +
+                            after,
+                    .declarations = R"(.func (.param .b32 back) f(.param .b64 p, .param .b32 n) {
+                               .reg .b32 %a, %e, %x; .reg .b64 %A; .reg .pred %p;
+                               .loc 1 20 1
+                               ld.param.b64 %A, [p]; ld.param.b32 %e, [n]; mov.u32 %x, %e;)" +
+                                    function + "st.param.b32 [back], %x; }"})
+        .Requests(Space::kGlobal, Kind::kLoad);
+  };
+  EXPECT_EQ(requests(loop, ""), 11U);
+  EXPECT_EQ(requests("", "ld.param.b32 %e, [back]; mov.u64 %A, %data;" + loop), 11U);
+}
+
 TEST(Reconvergence, IsAtOneOfALoopsExitsIfTheyNeverMeet) {
   const Outcome outcome = Execute({R"(mov.u32 %a, 0; shr.u32 %b, %t, 2; and.b32 %c, %t, 1;
       loop: setp.eq.u32 %p, %a, %b; setp.eq.and.u32 %q, %c, 0, %p; @%q bra found; add.s32 %a, %a, 1; @!%p bra loop;

@@ -160,9 +160,8 @@ class AddressAnalysis {
   Value Evaluate(U32 index, U32 reg) {
     const Instruction& instruction = code_[index];
     const Value opaque{Mix(Mix(3, reg), index)};
-    const bool is_call_result =
-        instruction.name == "ld" && instruction.Has("param") && !IsKernelParameter(instruction);
-    if (!IsPure(instruction) || is_call_result || instruction.operands[0].kind != Kind::kRegister) {
+    if (!IsPure(instruction) || LoadsFromACall(*function_.body, instruction) ||
+        instruction.operands[0].kind != Kind::kRegister) {
       return opaque;
     }
     U64 hash = Mix(4, instruction.name);
@@ -178,13 +177,6 @@ class AddressAnalysis {
     if (function_.body->registers[reg].bits <= 32) value.offset = static_cast<S32>(value.offset);
     if (instruction.guard) value = {opaque.root, 0, std::min(Zeros(value), Zeros(values_[reg]))};
     return value;
-  }
-
-  bool IsKernelParameter(const Instruction& load) const {
-    const Operand* address = AddressOperand(load);
-    const auto placement =
-        address != nullptr ? linkage_.Find(function_, address->elements[0]) : std::nullopt;
-    return placement && placement->window == Window::kParam;
   }
 
   // Once something is added to a variable's address, ptxas knows only how that is aligned.
