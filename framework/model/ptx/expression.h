@@ -8,7 +8,7 @@
 
 namespace warpcheck::model::ptx {
 
-// A floating-point literal, or an expression of integers with C's operators and precedence.
+// A floating-point literal, or an expression of integers with C's arithmetic and bitwise operators.
 Operand ParseConstant(Lexer& lexer);
 
 // The `+ 4` or `- 4` that may follow a name, in two's complement. 0 if none does.
