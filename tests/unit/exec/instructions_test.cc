@@ -220,7 +220,7 @@ TEST(Instructions, FailOnlyWhenReachedIfUnsupported) {
     EXPECT_EQ(FaultOf({body}).kind(), FaultKind::kUnsupported) << body;
   }
   for (const char* body : {"add.s32 %x, 1;", "add.s64 %x, 1, 2;", "mov.u64 %A, nowhere;",
-                           "add.s32 %x 1;", "ld.param.u64 %A, [data+4];"}) {
+                           "add.s32 %x 1;", "ld.param.u64 %A, [data+4]; cvt.u32.u64 %x, %A;"}) {
     EXPECT_EQ(FaultOf({body}).kind(), FaultKind::kBadPtx) << body;
   }
 }

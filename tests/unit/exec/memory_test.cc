@@ -155,7 +155,7 @@ TEST(Faults, NameTheThreadAndTheAccess) {
        "offset 16 of the thread's stack"},
       {"cp.async.ca.shared.global [tile+4096], [%data], 4;", FaultKind::kIllegalAddress,
        "shared store of 4 bytes"},
-      {"ld.shared.u64 %A, [%slot];", FaultKind::kMisalignedAddress,
+      {"ld.shared.u64 %A, [%slot]; cvt.u32.u64 %x, %A;", FaultKind::kMisalignedAddress,
        "thread (1, 0, 0) of block (0, 0, 0). Misaligned shared load of 8 bytes at 0x404: the "
        "address must be a multiple of 8."},
       {"mov.u64 %A, %mine; loop: st.global.u32 [%A], 0; add.s64 %A, %A, 2; bra loop;",
