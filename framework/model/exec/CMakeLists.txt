@@ -12,7 +12,9 @@ set(sources
   image.cc
   kernel_builder.cc
   linkage.cc
+  loops.cc
   operations.cc
+  polls.cc
   program.cc
   progress.cc
   registers.cc

@@ -104,9 +104,14 @@ struct FunctionCode {
   void AppendStack(U32 instruction, std::vector<SourceLocation>& stack) const;
 };
 
+// The rows that say how far an outermost loop, and those within it, have got. It is the detail of
+// the branch that closes a loop, if that loop may be waiting for another thread.
+using LoopState = std::vector<Slot>;
+
 struct Call {
   const FunctionCode* callee = nullptr;  // Null: at the address in sources[0].
   Signature arguments;                   // In the caller's frame.
+  const LoopState* loop = nullptr;       // Null unless the call is in one.
 };
 
 // A block's own shared memory starts here. What lies before is reserved for the toolkit's use.

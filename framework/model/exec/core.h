@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -67,6 +68,8 @@ struct Core {
   U64 steps = 0;
   U64 idle_time = 0;             // Added to the steps, it gives the clock that kernels read.
   AddressRange last_allocation;  // Spares DeviceMemory most look-ups.
+  // The closing branches of loops that have kept other lanes waiting for too long once.
+  std::set<const Op*> presumed_waits;
 };
 
 }  // namespace warpcheck::model::exec

@@ -1,10 +1,12 @@
 #include "model/exec/function_builder.h"
 
+#include <map>
 #include <vector>
 
 #include "model/exec/decoder.h"
 #include "model/exec/flow.h"
 #include "model/exec/instructions/families.h"
+#include "model/exec/loops.h"
 #include "model/exec/ptxas/lowering.h"
 #include "model/exec/registers.h"
 
@@ -39,7 +41,8 @@ class FunctionBuilder {
                       .joins = true,
                       .jump = starts_[header] - latches_[header],
                       .rank = *block.latch_rank,
-                      .instruction = block.begin});
+                      .instruction = block.begin,
+                      .data = EndsByItself(flow_, uses_, header) ? nullptr : StateAround(block)});
     }
     for (std::size_t op = 0; op < first_latch; ++op) ResolveJumps(static_cast<int>(op));
   }
@@ -63,7 +66,18 @@ class FunctionBuilder {
     for (std::size_t op = start; op < ops_.size(); ++op) {
       ops_[op].rank = block.rank;
       ops_[op].joins = op == start ? block.joins : ops_[op - 1].flow == Flow::kCall;
+      if (ops_[op].flow != Flow::kCall || block.loops.empty()) continue;
+      Call call = ops_[op].detail<Call>();
+      call.loop = StateAround(block);
+      ops_[op].data = decoder_.Keep(std::move(call));
     }
+  }
+
+  const LoopState* StateAround(const BasicBlock& block) {
+    const U32 outermost = block.loops.front();
+    const LoopState*& state = loop_states_[outermost];
+    if (state == nullptr) state = decoder_.Keep(StateOfLoop(flow_, uses_, registers_, outermost));
+    return state;
   }
 
   // The decoder leaves instruction numbers where the distances belong.
@@ -90,6 +104,7 @@ class FunctionBuilder {
   Decoder decoder_;
   std::vector<int> starts_;  // The first op of each block.
   std::vector<int> latches_;
+  std::map<U32, const LoopState*> loop_states_;  // By header.
 };
 
 }  // namespace

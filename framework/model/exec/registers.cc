@@ -50,8 +50,9 @@ std::vector<Interval> FindIntervals(const ptx::Body& body, const ControlFlow& fl
   }
   const std::vector<Interval> cycles = FindCycles(flow);
   for (Interval& interval : intervals) {
-    if (!interval.in_one_block)
-      interval = {cycles[interval.first].first, cycles[interval.last].last};
+    if (interval.in_one_block) continue;
+    interval.first = cycles[interval.first].first;
+    interval.last = cycles[interval.last].last;
   }
   return intervals;
 }
@@ -79,6 +80,7 @@ Registers AllocateRegisters(const DefUse& uses, const ControlFlow& flow) {
   std::vector<std::vector<U32>> starting(body.instructions.size());
   std::vector<std::vector<U32>> ending(body.instructions.size());
   for (U32 reg = 0; reg < intervals.size(); ++reg) {
+    registers.outlives_block.push_back(!intervals[reg].in_one_block);
     if (intervals[reg].first > intervals[reg].last) continue;
     starting[intervals[reg].first].push_back(reg);
     ending[intervals[reg].last].push_back(reg);

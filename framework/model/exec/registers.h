@@ -15,6 +15,7 @@ struct Registers {
   std::vector<U32> first_row;
   std::vector<bool> is_needed;
   std::vector<bool> may_steer;  // Its value may decide a branch, so a loop may be waiting on it.
+  std::vector<bool> outlives_block;
   U32 rows = 0;
 };
 

@@ -190,7 +190,8 @@ class Scheduler::Worker {
   void Charge(U64 steps) {
     if (resident_.empty()) return;
     unfinished_steps_ += steps;
-    if (spinner_ != nullptr) spinning_steps_ += steps;
+    // The blocks of a cooperative launch may wait for each other in ways that show no poll.
+    if (spinner_ != nullptr || scheduler_.grid_.launch.cooperative) spinning_steps_ += steps;
     if (spinning_steps_ > kSpinningStepsBeforeMore) AdmitMore();
     if (scheduler_.limit_ == 0 || unfinished_steps_ <= scheduler_.limit_) return;
     Culprit().FailInPlace(

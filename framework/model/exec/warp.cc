@@ -13,7 +13,7 @@ namespace {
 
 constexpr U64 kStepsInATurn = 1 << 16;
 
-// A loop that stores something as it polls looks like work, but may be waiting all the same.
+// A loop that stores or counts as it polls looks like work, but may be waiting all the same.
 constexpr U32 kMostSpinsInARow = 4096;
 
 }  // namespace
@@ -52,18 +52,6 @@ void Warp::Enter(std::shared_ptr<Frame> frame) {
   regions_[static_cast<int>(Window::kLocal)].size = frame_->local_end;
 }
 
-void Warp::NotePoll(const Op& op, U64 digest) {
-  const auto place = reinterpret_cast<U64>(&op) / sizeof(Op);
-  digest += place;
-  if (std::ranges::find(polls_, digest) != polls_.end()) {
-    repeated_ = true;
-    return;
-  }
-  std::shift_right(polls_.begin(), polls_.end(), 1);
-  polls_[0] = digest;
-  progressed_ = true;
-}
-
 Warp::Turn Warp::Run(bool overtake) {
   if (asleep_) return Turn::kBlocked;
   turn_end_ = core_.steps + kStepsInATurn;
@@ -77,17 +65,15 @@ Warp::Turn Warp::Run(bool overtake) {
     Enter(std::move(chosen->frame));
     if (chosen != &strands_.back()) *chosen = std::move(strands_.back());
     strands_.pop_back();
+    if (lanes == live_) spins_ = 0;
 
     const Stop stop = RunStrand(op, lanes);
-    if (stop == Stop::kSpun) {
-      turn = progressed_ ? Turn::kProgressed : Turn::kSpun;
-      if (!overtake && ++spins_ < kMostSpinsInARow) return turn;
-    } else {
-      turn = Turn::kProgressed;
-    }
+    const bool spun = stop == Stop::kSpun || stop == Stop::kYielded;
+    turn = stop == Stop::kSpun && !progressed_ ? Turn::kSpun : Turn::kProgressed;
+    if (spun && !(overtake && stop == Stop::kSpun) && ++spins_ < kMostSpinsInARow) return turn;
     if (stop == Stop::kOutOfTime) break;
     if (std::exchange(signalled_, false) && core_.steps < turn_end_) {
-      for (Strand& strand : strands_) strand.spinning &= stop == Stop::kSpun;
+      for (Strand& strand : strands_) strand.spinning &= spun;
     }
   }
   spins_ = 0;
@@ -149,12 +135,15 @@ Warp::Stop Warp::RunStrand(const Op* op, const Mask lanes) {
       ++op;
     } else if (op->flow == Flow::kBranch && on == lanes) {
       // Every loop closes with an unguarded branch that joins.
-      const bool closes_loop = op->joins;
+      const Op& branch = *op;
       op += op->jump;
-      if (closes_loop && (repeated_ || steps >= turn_end_)) {
-        stop = std::exchange(repeated_, false) ? Stop::kSpun : Stop::kOutOfTime;
-        Park({.op = op, .lanes = lanes, .frame = frame_, .spinning = stop == Stop::kSpun});
-        break;
+      if (branch.joins && (!polls_.empty() || steps >= turn_end_)) {
+        const std::optional<Stop> spun = JudgeIteration(branch, lanes);
+        if (spun || steps >= turn_end_) {
+          stop = spun.value_or(Stop::kOutOfTime);
+          Park({.op = op, .lanes = lanes, .frame = frame_, .spinning = spun.has_value()});
+          break;
+        }
       }
     } else if (op->flow >= Flow::kCollective && AllMembersPresent(*op, on)) {
       op->run(*this, *op, on);
@@ -177,6 +166,33 @@ Warp::Stop Warp::RunStrand(const Op* op, const Mask lanes) {
   }
   core_.steps = steps;
   return stop;
+}
+
+// Unset if the lanes are at work. A loop that cannot wait leaves its polls to the one around it.
+std::optional<Warp::Stop> Warp::JudgeIteration(const Op& latch, Mask lanes) {
+  if (latch.data == nullptr || polls_.empty()) return std::nullopt;
+  const auto [verdict, saw_news] = polls_.EndIteration(DigestOfLoops(latch, lanes));
+  progressed_ |= saw_news;
+  if (verdict == PollLog::Verdict::kWorking) return std::nullopt;
+  if (verdict == PollLog::Verdict::kWaiting || lanes == live_) return Stop::kSpun;
+  if (spins_ + 1 >= kMostSpinsInARow) core_.presumed_waits.insert(&latch);
+  return core_.presumed_waits.contains(&latch) ? Stop::kSpun : Stop::kYielded;
+}
+
+// With those of the callers. One lane stands for all, since each must move on if they are to end.
+U64 Warp::DigestOfLoops(const Op& latch, Mask lanes) const {
+  U64 digest = lanes;
+  const auto add = [&](const Op& op, const LoopState* state, const Frame& frame) {
+    digest = Digest(digest, reinterpret_cast<U64>(&op));
+    if (state == nullptr) return;
+    for (const Slot slot : *state)
+      digest = Digest(digest, frame.registers[slot.row()][FirstLane(lanes)]);
+  };
+  add(latch, &latch.detail<LoopState>(), *frame_);
+  for (const Frame* frame = frame_.get(); frame->caller; frame = frame->caller.get()) {
+    add(*frame->call, frame->call->detail<Call>().loop, *frame->caller);
+  }
+  return digest;
 }
 
 // Parks the lanes wherever the op sends them.

@@ -3,11 +3,13 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "model/exec/code.h"
 #include "model/exec/fault.h"
+#include "model/exec/polls.h"
 #include "model/exec/row.h"
 #include "model/exec/windows.h"
 
@@ -61,7 +63,9 @@ class Warp {
   void ResizeFrame(const Op& op, U64 local_end);
 
   // Tells the scheduler what a polling op saw, so that it can tell waiting from work.
-  void NotePoll(const Op& op, U64 digest);
+  void NotePoll(const Op& op, U64 digest) {
+    polls_.Add(Digest(digest, reinterpret_cast<U64>(&op)));
+  }
   void NoteStore() { progressed_ = true; }
   void NoteSignal() { progressed_ = signalled_ = true; }  // A store that others may be polling.
 
@@ -82,12 +86,19 @@ class Warp {
     bool meeting = false;  // Waits at a collective for lanes of other strands.
     bool spinning = false;
   };
-  enum class Stop : U8 { kParked, kSpun, kOutOfTime };
+  enum class Stop : U8 {
+    kParked,
+    kSpun,
+    kYielded,  // It may be spinning, but other lanes are not yet to give up on it.
+    kOutOfTime,
+  };
 
   static U64 Order(const Op& op, const Frame& frame) { return U64{~frame.depth} << 32 | op.rank; }
 
   Strand* Choose();
   Stop RunStrand(const Op* op, Mask lanes);
+  std::optional<Stop> JudgeIteration(const Op& latch, Mask lanes);
+  U64 DigestOfLoops(const Op& latch, Mask lanes) const;
   void Enter(std::shared_ptr<Frame> frame);
   void Park(Strand strand, bool merge = false);
   void Transfer(const Op& op, Mask lanes);
@@ -120,9 +131,8 @@ class Warp {
   std::vector<std::byte> local_;
   LaneLayout stacks_;  // In local_.
 
-  std::array<U64, 8> polls_{};
-  U32 spins_ = 0;  // Consecutive turns that ended in a repeated poll.
-  bool repeated_ = false;
+  PollLog polls_;
+  U32 spins_ = 0;  // Consecutive turns that ended in a repeated poll, while lanes were apart.
   bool progressed_ = false;
   bool signalled_ = false;
   bool asleep_ = false;

@@ -68,6 +68,53 @@ TEST(Divergence, LetsCollectivesMeetFromDifferentBranches) {
   EXPECT_EQ(outcome.results, EachOf(32, [](U32 t) { return (t ^ 16) + (t < 16 ? 200 : 100); }));
 }
 
+// Lane 0 alone runs the code, in which %d starts as 0. Gives the lanes that go on together after
+// it.
+Words LanesAfter(const std::string& code, const std::string& declarations = "") {
+  return Execute({.body = "setp.ne.u32 %q, %t, 0; @%q bra end; mov.u32 %d, 0;" + code +
+                          "end: activemask.b32 %x;",
+                  .declarations = declarations})
+      .results;
+}
+
+std::string Repeating(int times, const std::string& body) {
+  return "loop:" + body + "add.s32 %d, %d, 1; setp.lt.u32 %p, %d, " + std::to_string(times) +
+         "; @%p bra loop;";
+}
+
+TEST(Divergence, EndsAfterACountedLoopThatFencesOrSleeps) {
+  for (const char* body :
+       {"membar.gl;", "nanosleep.u32 20;",
+        "ld.volatile.global.u32 %a, [%data]; setp.eq.u32 %q, %a, 0; @%q mov.u32 %b, 1;"}) {
+    EXPECT_EQ(LanesAfter(Repeating(10'000, body)), Words(32, kAll)) << body;
+  }
+  EXPECT_EQ(
+      LanesAfter(
+          R"(mov.u32 %a, %clock; loop: nanosleep.u32 20; mov.u32 %b, %clock; sub.s32 %b, %b, %a;
+                          setp.lt.u32 %p, %b, 5000000; @%p bra loop;)"),
+      Words(32, kAll));
+}
+
+TEST(Divergence, EndsAfterALoopThatCouldWaitButMovesOn) {
+  const std::string leave = "setp.eq.u32 %p, %a, -1; @%p bra end;";
+  for (const char* poll :
+       {"ld.volatile.global.u32 %a, [%data];", "atom.global.or.b32 %a, [%data], 0;",
+        "mad.wide.u32 %A, %d, 4, %data; ld.global.u32 %a, [%A]; membar.gl;"}) {
+    EXPECT_EQ(LanesAfter(Repeating(4000, poll + leave)), Words(32, kAll)) << poll;
+  }
+}
+
+TEST(Divergence, EndsAfterPassesThatPollTheSameTable) {
+  const std::string scan = R"(mov.u64 %A, table; mov.u32 %c, 0;
+      scan: ld.volatile.global.u32 %a, [%A]; setp.ne.u32 %p, %a, 0; @%p bra found;
+      add.s64 %A, %A, 4; add.s32 %c, %c, 1; setp.lt.u32 %p, %c, 20; @%p bra scan; found:)";
+  const std::string declarations =
+      ".global .u32 table[20]; .func search() { .reg .b32 %a, %c; .reg .b64 %A; .reg .pred %p;" +
+      scan + "}";
+  EXPECT_EQ(LanesAfter(Repeating(500, scan), declarations), Words(32, kAll));
+  EXPECT_EQ(LanesAfter(Repeating(500, "call search;"), declarations), Words(32, kAll));
+}
+
 constexpr const char* kFunctions = R"(
   .func (.param .b32 result) triangle(.param .b32 n) {
     .reg .b32 %n, %sum; .reg .pred %done; .local .align 4 .b8 saved[4];
@@ -255,6 +302,45 @@ TEST_P(Threads, ServeALockThatEveryLaneWants) {
   EXPECT_EQ(outcome.data[1], 1U + 64 * 6);
 }
 
+TEST_P(Threads, ServeALockWhoseTakersCountTheirTries) {
+  const Outcome outcome = Execute(On(R"(mov.u32 %d, 0;
+      lock: add.s32 %d, %d, 1; setp.eq.u32 %p, %d, 0; @%p trap;
+      atom.global.cas.b32 %a, [%data], 0, 1; setp.ne.u32 %p, %a, 0; @%p bra lock;
+      ld.global.u32 %b, [%data+4]; add.s32 %b, %b, 1; st.global.u32 [%data+4], %b;
+      atom.global.exch.b32 %a, [%data], 0; bar.sync 0;)",
+                                     64, 60));
+  EXPECT_EQ(outcome.data[1], 1U + 64 * 60);
+}
+
+TEST_P(Threads, ServeALockThatIsReleasedWithinItsLoop) {
+  const Outcome outcome = Execute(On(R"(mov.u32 %d, 0;
+      lock: atom.global.cas.b32 %a, [%data], 0, 1; setp.ne.u32 %p, %a, 0; @%p bra again;
+      red.global.add.u32 [%data+4], 1; mov.u32 %d, 1; atom.global.exch.b32 %a, [%data], 0;
+      again: setp.eq.u32 %p, %d, 0; @%p bra lock;)",
+                                     64, 6));
+  EXPECT_EQ(outcome.data[1], 1U + 64 * 6);
+}
+
+// Each of 100 threads raises its flag, and then waits for all the flags.
+TEST_P(Threads, LetAWaitPollManyAddresses) {
+  const std::string raise = "st.volatile.global.u32 [%mine], -1; mov.u32 %c, 0;";
+  const std::string poll =
+      "mad.wide.u32 %A, %c, 4, %data; ld.volatile.global.u32 %a, [%A]; add.s32 %c, %c, 1;";
+  const std::string waits[] = {
+      "wait: mov.u32 %c, 0; mov.u32 %b, -1; sweep:" + poll +
+          "and.b32 %b, %b, %a; setp.lt.u32 %p, %c, 100; @%p bra sweep; setp.ne.s32 %p, %b, -1; @%p "
+          "bra wait;",
+      "mov.u32 %b, 0; wait:" + poll +
+          "rem.u32 %c, %c, 100; add.s32 %b, %b, 1; setp.eq.s32 %p, %a, -1; selp.b32 %b, %b, 0, %p; "
+          "setp.lt.u32 %p, %b, 100; @%p bra wait;"};
+  for (const std::string& wait : waits) {
+    EXPECT_EQ(Execute(On((raise + wait).c_str(), 1, 100)).results, Words(100, 0)) << wait;
+    const std::string lane_0_first =
+        "setp.ne.u32 %q, %t, 0; @%q bra rest;" + raise + wait + "rest:" + raise;
+    EXPECT_EQ(Execute(On(lane_0_first.c_str(), 100, 1)).results, Words(100, 0)) << wait;
+  }
+}
+
 TEST_P(Threads, LetABlockWaitForTheOneBefore) {
   const Outcome outcome = Execute(On(R"(
       setp.eq.u32 %p, %g, 0; @%p bra publish;
@@ -333,6 +419,15 @@ TEST(Launches, IgnoreAndKeepTheHostsRounding) {
   EXPECT_EQ(std::fegetround(), FE_UPWARD);
   std::fesetround(FE_TONEAREST);
   EXPECT_EQ(outcome.results[0], 0x3F800000U);
+}
+
+TEST(Launches, ThatAreCooperativeMayWaitOnPlainLoads) {
+  Snippet snippet{R"(red.global.add.u32 [%data], 1;
+      wait: bar.sync 0; ld.global.u32 %x, [%data]; setp.lt.u32 %p, %x, 2; @%p bra wait;)",
+                  1, 2};
+  snippet.launch.cooperative = true;
+  snippet.launch.loop_limit = 200'000'000;
+  EXPECT_EQ(Execute(snippet).results, Words(2, 2));
 }
 
 TEST(Launches, MustHaveAShape) {

@@ -40,9 +40,4 @@ Op& EmitAccess(Decoder& d, Operation operation, const Pointer& pointer, const Me
 // Guards accesses of over 8 bytes that must be indivisible.
 std::mutex& LockFor(const void* address);
 
-// Folds a value into what a polling op tells Warp::NotePoll.
-inline U64 Digest(U64 digest, U64 value) {
-  return (std::rotl(digest, 23) ^ value) * 0x9E3779B97F4A7C15;
-}
-
 }  // namespace warpcheck::model::exec
