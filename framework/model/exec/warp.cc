@@ -70,7 +70,8 @@ Warp::Turn Warp::Run(bool overtake) {
     const Stop stop = RunStrand(op, lanes);
     const bool spun = stop == Stop::kSpun || stop == Stop::kYielded;
     turn = stop == Stop::kSpun && !progressed_ ? Turn::kSpun : Turn::kProgressed;
-    if (spun && !(overtake && stop == Stop::kSpun) && ++spins_ < kMostSpinsInARow) return turn;
+    const bool passed_over = overtake && stop == Stop::kSpun;
+    if (spun && !passed_over && ++spins_ < kMostSpinsInARow) return turn;
     if (stop == Stop::kOutOfTime) break;
     if (std::exchange(signalled_, false) && core_.steps < turn_end_) {
       for (Strand& strand : strands_) strand.spinning &= spun;

@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "model/exec/progress.h"
@@ -336,7 +337,7 @@ TEST_P(Threads, LetAWaitPollManyAddresses) {
   for (const std::string& wait : waits) {
     EXPECT_EQ(Execute(On((raise + wait).c_str(), 1, 100)).results, Words(100, 0)) << wait;
     const std::string lane_0_first =
-        "setp.ne.u32 %q, %t, 0; @%q bra rest;" + raise + wait + "rest:" + raise;
+        fmt::format("setp.ne.u32 %q, %t, 0; @%q bra rest; {0} {1} rest: {0}", raise, wait);
     EXPECT_EQ(Execute(On(lane_0_first.c_str(), 100, 1)).results, Words(100, 0)) << wait;
   }
 }
