@@ -4,12 +4,17 @@ set(sources
   code.cc
   core.cc
   decoder.cc
+  decoder_special_registers.cc
   def_use.cc
   flow.cc
   function_builder.cc
   heap.cc
   image.cc
   kernel_builder.cc
+  linkage.cc
+  loops.cc
+  operations.cc
+  polls.cc
   program.cc
   progress.cc
   registers.cc
@@ -38,7 +43,6 @@ set(sources
   instructions/matrix.cc
   instructions/memory.cc
   instructions/move.cc
-  instructions/special_registers.cc
   instructions/system_calls.cc
   instructions/video.cc
   instructions/wmma.cc

@@ -17,6 +17,10 @@ bool IsClock(const ptx::Operand& operand) {
 
 }  // namespace
 
+bool WritesAnyOf(const ptx::Instruction& instruction, const std::vector<bool>& registers) {
+  return std::ranges::any_of(instruction.Writes(), [&](U32 reg) { return registers[reg]; });
+}
+
 bool IsPure(const ptx::Instruction& instruction) {
   constexpr std::string_view kNames[] = {
       "mov",   "add",   "mul",  "mad",  "fma",   "setp", "shl", "cvt",  "and",  "sub",
@@ -26,6 +30,17 @@ bool IsPure(const ptx::Instruction& instruction) {
   if (instruction.name == "ld") return instruction.Has("const") || instruction.Has("param");
   return std::ranges::find(kNames, instruction.name) != std::end(kNames) &&
          !instruction.Has("cc") && std::ranges::none_of(instruction.operands, IsClock);
+}
+
+bool LoadsFromACall(const ptx::Body& body, const ptx::Instruction& instruction) {
+  if (instruction.name != "ld" || !instruction.Has("param")) return false;
+  const auto names_other = [&](const ptx::Operand& base) {
+    return base.kind == ptx::Operand::Kind::kVariable && base.index >= body.kernel_parameters;
+  };
+  return body.kernel_parameters == 0 ||
+         std::ranges::any_of(instruction.operands, [&](const ptx::Operand& operand) {
+           return std::ranges::any_of(operand.elements, names_other);
+         });
 }
 
 bool IsWeakLoad(const ptx::Instruction& instruction) {
@@ -70,7 +85,7 @@ std::vector<bool> DefUse::Uniform() const {
     const ptx::Instruction& instruction = body.instructions[i];
     const bool loads_common_data = IsWeakLoad(instruction) && instruction.name == "ld" &&
                                    (instruction.Has("global") || instruction.Has("shared"));
-    if (!(IsPure(instruction) || loads_common_data) ||
+    if (!(IsPure(instruction) || loads_common_data) || LoadsFromACall(body, instruction) ||
         std::ranges::any_of(instruction.operands, DiffersByLane)) {
       varying.push_back(i);
     }

@@ -1,8 +1,12 @@
 #include "model/exec/kernel_builder.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
+#include <fmt/core.h>
+
+#include "core/kernel_name.h"
 #include "model/exec/function_builder.h"
 #include "model/exec/linkage.h"
 
@@ -11,8 +15,6 @@ namespace {
 
 using Kind = ptx::Operand::Kind;
 using ptx::StateSpace;
-
-U64 AlignUp(U64 offset, U64 alignment) { return (offset + alignment - 1) & -alignment; }
 
 std::optional<Extent> ExtentOf(const ptx::Function& function, std::string_view directive) {
   const auto found = function.directives.find(directive);
@@ -25,6 +27,19 @@ std::optional<Extent> ExtentOf(const ptx::Function& function, std::string_view d
 std::optional<U32> CountOf(const ptx::Function& function, std::string_view directive) {
   const auto extent = ExtentOf(function, directive);
   return extent ? std::optional((*extent)[0]) : std::nullopt;
+}
+
+// Any other directive might change what a launch means, as .blocksareclusters does.
+void RequireKnownDirectives(const ptx::Function& kernel) {
+  constexpr std::string_view kKnown[] = {"explicitcluster",   "maxclusterrank", "maxnctapersm",
+                                         "maxnreg",           "maxntid",        "minnctapersm",
+                                         "reqnctapercluster", "reqntid"};
+  for (const auto& [name, values] : kernel.directives) {
+    if (std::ranges::find(kKnown, name) != std::end(kKnown)) continue;
+    throw Fault::Unsupported(fmt::format("the directive .{}{} of the kernel {}", name,
+                                         name == "blocksareclusters" ? " (__block_size__)" : "",
+                                         KernelName(std::string(kernel.name))));
+  }
 }
 
 class KernelBuilder {
@@ -95,11 +110,11 @@ class KernelBuilder {
     const ptx::Variable& variable = *symbol.variable;
     if (linkage_.variables.contains(&variable)) return;
     if (variable.space == StateSpace::kShared) {
-      linkage_.variables[&variable] = {Window::kShared, 0, variable.size, variable.alignment};
+      linkage_.variables[&variable] = {Window::kShared, 0, variable.size};
       shared_.push_back(&variable);
     } else if (variable.space == StateSpace::kGlobal || variable.space == StateSpace::kConst) {
       linkage_.variables[&variable] = {Window::kGlobal, linkage_.image.AddressOf(symbol),
-                                       variable.size, variable.alignment};
+                                       variable.size};
     }
   }
 
@@ -118,7 +133,7 @@ class KernelBuilder {
       const Parameter place{AlignUp(end, variable.alignment), variable.size};
       end = place.offset + place.size;
       linkage_.variables[&variable] = {from_host ? Window::kParam : Window::kLocal, place.offset,
-                                       place.size, variable.alignment};
+                                       place.size};
       code.frame_alignment = std::max<std::size_t>(code.frame_alignment, variable.alignment);
       if (from_host) {
         kernel.parameters.push_back(place);
@@ -161,7 +176,6 @@ class KernelBuilder {
     kernel.required_threads = ExtentOf(function, "reqntid");
     kernel.required_cluster = ExtentOf(function, "reqnctapercluster");
     kernel.max_cluster_blocks = CountOf(function, "maxclusterrank");
-    kernel.max_registers = CountOf(function, "maxnreg");
     kernel.needs_cluster = function.directives.contains("explicitcluster");
     kernel.code = built_.code.get();
 
@@ -179,22 +193,8 @@ class KernelBuilder {
 
 }  // namespace
 
-std::optional<Placement> Linkage::Find(const FunctionCode& function,
-                                       const ptx::Operand& operand) const {
-  const ptx::Variable* variable = nullptr;
-  if (operand.kind == Kind::kVariable) {
-    variable = &function.body->variables[operand.index];
-  } else if (operand.kind == Kind::kName) {
-    const Symbol* symbol = image.Find(*function.module, operand.name);
-    if (symbol == nullptr) return std::nullopt;
-    if (symbol->function != nullptr) return Placement{.address = image.AddressOf(*symbol)};
-    variable = symbol->variable;
-  }
-  const auto found = variables.find(variable);
-  return found == variables.end() ? std::nullopt : std::optional(found->second);
-}
-
 BuiltKernel BuildKernel(Image& image, const Symbol& entry) {
+  RequireKnownDirectives(*entry.function);
   return KernelBuilder(image, entry).Build();
 }
 

@@ -29,6 +29,7 @@ struct Parameter {
 };
 
 namespace exec {
+class Heap;
 struct KernelCode;
 class Totals;
 }  // namespace exec
@@ -45,7 +46,6 @@ struct Kernel {
   std::optional<Extent> required_threads;
   std::optional<Extent> required_cluster;
   std::optional<std::uint32_t> max_cluster_blocks;
-  std::optional<std::uint32_t> max_registers;
   bool needs_cluster = false;  // .explicitcluster
   std::optional<SourceLocation> location;
   const exec::KernelCode* code = nullptr;
@@ -66,6 +66,8 @@ struct Launch {
   bool cooperative = false;               // All blocks run at once.
   std::span<const std::byte> parameters;  // Kernel::parameter_bytes of them.
   std::uint32_t sm_count = 1;
+  std::uint32_t threads_per_sm = 1024;
+  std::uint32_t blocks_per_sm = 1;
   std::size_t heap_bytes = 8 << 20;  // For malloc() in kernels.
   // Unset: WARPCHECK_THREADS and WARPCHECK_LOOP_LIMIT, or their defaults.
   std::optional<unsigned> host_threads;
@@ -107,12 +109,12 @@ class Program {
   const Kernel* FindKernel(std::string_view symbol);
   std::optional<Variable> FindVariable(std::string_view symbol);
 
-  // Gives each variable its initial value again, and empties the heap, as after cudaDeviceReset.
+  // Gives each variable its initial value again, as after cudaDeviceReset.
   void Reset();
 
   // Returns when the grid has ended. Counts only if there is a tally, which no other launch may be
-  // using. Writes what the kernel printed to stdout.
-  void Run(const Kernel& kernel, const Launch& launch, Tally* tally = nullptr);
+  // using. Writes what the kernel printed to stdout. All programs of a device share one heap.
+  void Run(const Kernel& kernel, const Launch& launch, exec::Heap& heap, Tally* tally = nullptr);
 
  private:
   struct State;

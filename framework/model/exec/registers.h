@@ -9,14 +9,13 @@
 
 namespace warpcheck::model::exec {
 
-inline int RowsOf(const ptx::Type& type) { return (type.bits + 31) / 32; }
-
 // PTX has a register for nearly every value. Those that are never live together share rows, so
 // that a block's registers stay in the host's caches.
 struct Registers {
   std::vector<U32> first_row;
   std::vector<bool> is_needed;
   std::vector<bool> may_steer;  // Its value may decide a branch, so a loop may be waiting on it.
+  std::vector<bool> outlives_block;
   U32 rows = 0;
 };
 

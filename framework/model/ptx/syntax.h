@@ -1,4 +1,4 @@
-// PTX as it is written. Every string_view points into the module's text.
+// The syntax tree of PTX. Its string_views point into the module's text, or at string literals.
 
 #pragma once
 
@@ -95,6 +95,7 @@ struct Body {
   std::vector<Variable> variables;        // The function's results, its parameters, then the rest.
   std::vector<Instruction> instructions;  // The last is a `ret` that the parser adds.
   std::vector<Location> locations;
+  std::size_t kernel_parameters = 0;  // Of the variables. None in a device function.
 };
 
 struct Function {
@@ -119,9 +120,8 @@ struct Module {
 
 // One element of a variable's initial value.
 struct InitialValue {
-  Operand operand;          // A number, or a kName.
-  bool is_generic = false;  // generic(name)
-  int byte = -1;            // 1 for 0xFF00(name), which takes one byte of an address.
+  Operand operand;  // A number, or a kName.
+  int byte = -1;    // 1 for 0xFF00(name), which takes one byte of an address.
 };
 
 }  // namespace warpcheck::model::ptx

@@ -220,9 +220,20 @@ TEST(Instructions, FailOnlyWhenReachedIfUnsupported) {
     EXPECT_EQ(FaultOf({body}).kind(), FaultKind::kUnsupported) << body;
   }
   for (const char* body : {"add.s32 %x, 1;", "add.s64 %x, 1, 2;", "mov.u64 %A, nowhere;",
-                           "add.s32 %x 1;", "ld.param.u64 %A, [data+4];"}) {
+                           "add.s32 %x 1;", "ld.param.u64 %A, [data+4]; cvt.u32.u64 %x, %A;"}) {
     EXPECT_EQ(FaultOf({body}).kind(), FaultKind::kBadPtx) << body;
   }
+}
+
+TEST(Moves, SplitAValueThatIsInNoRegister) {
+  const std::string sum = "cvt.u32.u16 %a, %h; cvt.u32.u16 %b, %i; mad.lo.s32 %x, %b, 100, %a;";
+  const auto split = [&](const std::string& value) {
+    return Execute(
+               {".reg .b16 %i; mov.b32 {%h, %i}, {7, 9}; mov.b32 {%h, %i}, " + value + ";" + sum})
+        .results;
+  };
+  EXPECT_EQ(split("%tid.x"), EachOf(32, [](std::uint32_t t) { return t; }));
+  EXPECT_EQ(split("{%i, %h}"), Words(32, 709));
 }
 
 }  // namespace

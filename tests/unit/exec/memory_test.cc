@@ -1,11 +1,13 @@
 // Accesses, their sites and their faults, and a program's variables.
 
+#include <deque>
 #include <random>
 #include <string>
 
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
+#include "model/exec/heap.h"
 #include "unit/exec/machine.h"
 
 namespace warpcheck::model {
@@ -153,7 +155,7 @@ TEST(Faults, NameTheThreadAndTheAccess) {
        "offset 16 of the thread's stack"},
       {"cp.async.ca.shared.global [tile+4096], [%data], 4;", FaultKind::kIllegalAddress,
        "shared store of 4 bytes"},
-      {"ld.shared.u64 %A, [%slot];", FaultKind::kMisalignedAddress,
+      {"ld.shared.u64 %A, [%slot]; cvt.u32.u64 %x, %A;", FaultKind::kMisalignedAddress,
        "thread (1, 0, 0) of block (0, 0, 0). Misaligned shared load of 8 bytes at 0x404: the "
        "address must be a multiple of 8."},
       {"mov.u64 %A, %mine; loop: st.global.u32 [%A], 0; add.s64 %A, %A, 2; bra loop;",
@@ -202,8 +204,24 @@ TEST(Programs, DescribeTheirKernels) {
   EXPECT_EQ(kernel.const_bytes, 8U);
   EXPECT_EQ(kernel.target, 80);
   EXPECT_EQ(kernel.required_threads, (Extent{2, 3, 1}));
-  EXPECT_EQ(kernel.max_registers, 40U);
   EXPECT_EQ(kernel.location->line, 7);
+}
+
+TEST(Programs, RefuseAKernelWithAnUnknownDirective) {
+  HostMemory memory;
+  Program program({R"(.version 9.0 .target sm_90
+                      .entry sized() .blocksareclusters .reqntid 64 .reqnctapercluster 2 {}
+                      .entry novel() .novelty 3 {}
+                      .entry bounded() .maxntid 64 .minnctapersm 2 {})"},
+                  memory);
+  const auto refuses = [](const char* text) {
+    return testing::ThrowsMessage<Fault>(testing::HasSubstr(text));
+  };
+  EXPECT_THAT([&] { program.FindKernel("sized"); },
+              refuses("The model does not support the directive .blocksareclusters "
+                      "(__block_size__) of the kernel sized. Run this test on a GPU"));
+  EXPECT_THAT([&] { program.FindKernel("novel"); }, refuses("the directive .novelty of"));
+  EXPECT_NE(program.FindKernel("bounded"), nullptr);
 }
 
 TEST(Programs, LinkModulesAndResetVariables) {
@@ -213,14 +231,53 @@ TEST(Programs, LinkModulesAndResetVariables) {
   EXPECT_EQ(**static_cast<U32**>(program.FindVariable("pointer")->address), 1U);
 
   const U32& counter = *static_cast<U32*>(program.FindVariable("counter")->address);
+  exec::Heap heap(memory);
   const std::array<std::byte, 36> parameters{};
-  program.Run(*program.FindKernel("kernel"), {.dynamic_shared_bytes = 8, .parameters = parameters});
+  program.Run(*program.FindKernel("kernel"), {.dynamic_shared_bytes = 8, .parameters = parameters},
+              heap);
   EXPECT_EQ(counter, 107U);
   program.Reset();
   EXPECT_EQ(counter, 5U);
   EXPECT_THROW(program.Run(*program.FindKernel("kernel"),
-                           {.dynamic_shared_bytes = 7, .parameters = parameters}),
+                           {.dynamic_shared_bytes = 7, .parameters = parameters}, heap),
                Fault);
+}
+
+// Kernels of programs that are not linked, with one 64-bit word `cell` in common.
+class SeparatePrograms : public testing::Test {
+ protected:
+  void Run(const std::string& body) {
+    const std::string& text = texts_.emplace_back(R"(.version 8.0 .target sm_90
+        .func own() {}
+        .entry kernel(.param .u64 cell) {
+          .reg .b64 %cell, %value; .param .b64 in; .param .b64 back;
+          ld.param.u64 %cell, [cell]; ld.global.u64 %value, [%cell];)" +
+                                                  body + "st.global.u64 [%cell], %value; }");
+    Program& program = programs_.emplace_back(std::vector<std::string_view>{text}, memory_);
+    program.Run(*program.FindKernel("kernel"), {.parameters = std::as_bytes(std::span(&cell_, 1))},
+                heap_);
+  }
+
+ private:
+  HostMemory memory_;
+  exec::Heap heap_{memory_};
+  void* cell_ = memory_.Allocate(8);
+  std::deque<std::string> texts_;
+  std::deque<Program> programs_;
+};
+
+TEST_F(SeparatePrograms, ShareTheHeap) {
+  const std::string release = "st.param.b64 [in], %value; call free, (in);";
+  Run("st.param.b64 [in], 64; call (back), malloc, (in); ld.param.b64 %value, [back];");
+  EXPECT_NO_THROW(Run(release));
+  EXPECT_THROW(Run(release), Fault);
+}
+
+TEST_F(SeparatePrograms, CannotCallEachOthersFunctions) {
+  Run("mov.u64 %value, own; call %value;");
+  EXPECT_THAT([&] { Run("call %value; mov.u64 %value, own;"); },
+              testing::ThrowsMessage<Fault>(
+                  testing::HasSubstr("not the address of a device function in its own file")));
 }
 
 }  // namespace

@@ -87,12 +87,22 @@ TEST(Loads, AreDroppedIfRepeatedOrUnused) {
       {"ld.global.u32 %a, [%mine]; add.s64 %A, %mine, 4; ld.global.u32 %b, [%A+-4];", "ld4"},
       {"ld.global.u32 %a, [%mine]; st.global.u32 [%mine+512], 0; ld.global.u32 %b, [%mine];",
        "ld4 st4 ld4"},
+      {"ld.global.u32 %a, [%mine]; nanosleep.u32 9; ld.global.u32 %b, [%mine];", "ld4 ld4"},
+      {"ld.global.u32 %a, [%mine]; griddepcontrol.wait; ld.global.u32 %b, [%mine];", "ld4 ld4"},
       {"ld.global.nc.u32 %a, [%mine]; bar.sync 0; ld.global.nc.u32 %b, [%mine];", "ld4"},
       {"st.shared.u32 [%slot], 1; ld.shared.u32 %a, [%slot];", "st4"},
       {"mov.u64 %A, %mine; ld.global.u32 %a, [%A]; @%q add.s64 %A, %A, 4; ld.global.u32 %b, [%A];",
        "ld4 ld4"},
       {"ld.global.u32 %e, [%mine]; add.s32 %e, %e, 1;", ""},
       {"ld.volatile.global.u32 %e, [%mine];", "ld4"},
+  });
+}
+
+TEST(Loads, CannotFaultIfUnused) {
+  Check({
+      {"ld.global.nc.u32 %e, [%data+16384];", ""},
+      {"ld.const.u32 %e, [%data+16384];", ""},
+      {"ld.global.v2.u64 {%A, %B}, [%data]; ld.global.u32 %e, [%B]; mov.b64 {%a, %b}, %A;", "ld8"},
   });
 }
 
@@ -118,6 +128,7 @@ TEST(Loads, LeaveLoopsThatCannotChangeThem) {
             "ld4 st4x5");
   EXPECT_EQ(Shapes(loop("ld.global.u32 %a, [%mine]; st.global.u32 [%mine+512], 0;")),
             "ld4x5 st4x5");
+  EXPECT_EQ(Shapes(loop("nanosleep.u32 9; ld.global.ca.u32 %a, [%mine];")), "ld4x5");
   EXPECT_EQ(Shapes(loop("@%q bra skip; ld.global.u32 %a, [%mine]; skip:")), "ld4x5");
 }
 
@@ -149,12 +160,34 @@ TEST(Unrolling, RegroupsTheIterationsOfARaggedLoop) {
   EXPECT_EQ(requests("", "add.s32 %e, %e, -1; setp.ne.s32 %p, %e, 0;"), 11U);
   EXPECT_EQ(requests("", "add.s32 %e, %e, -1; setp.ge.s32 %p, %e, 1;"), 11U);
   EXPECT_EQ(requests(".pragma \"nounroll\";", counted), 8U);
+  const std::string hoisted = "ld.global.nc.u32 %b, [%data]; add.s32 %x, %x, %b;";
+  EXPECT_EQ(requests(hoisted, counted), 1 + 11U);
+  EXPECT_EQ(requests(".pragma \"nounroll\";" + hoisted, counted), 1 + 8U);
   EXPECT_EQ(requests("", "add.s32 %d, %d, 1; sub.s32 %b, %d, %e; setp.ne.s32 %p, %b, 0;"), 8U);
 
   std::string filler;
   for (int i = 0; i < 42; ++i) filler += "fma.rn.f32 %c, %c, %c, %c;";
   EXPECT_EQ(requests(filler, counted), 11U);
   EXPECT_EQ(requests(filler + "add.f32 %c, %c, %c;", counted), 8U);
+}
+
+TEST(Unrolling, TakesParametersAndResultsOfCallsToDifferByLane) {
+  const std::string loop = R"(loop: ld.global.u32 %a, [%A]; add.s32 %x, %x, %a; add.s64 %A, %A, 4;
+                              add.s32 %e, %e, -1; setp.ne.s32 %p, %e, 0; @%p bra loop;)";
+  const auto requests = [](const std::string& function, const std::string& after) {
+    return Execute({.body = R"(.param .b64 p; .param .b32 n; .param .b32 back;
+                               and.b32 %b, %t, 7; add.s32 %b, %b, 1; st.param.b64 [p], %data;
+                               st.param.b32 [n], %b; call (back), f, (p, n);)" +
+                            after,
+                    .declarations = R"(.func (.param .b32 back) f(.param .b64 p, .param .b32 n) {
+                               .reg .b32 %a, %e, %x; .reg .b64 %A; .reg .pred %p;
+                               .loc 1 20 1
+                               ld.param.b64 %A, [p]; ld.param.b32 %e, [n]; mov.u32 %x, %e;)" +
+                                    function + "st.param.b32 [back], %x; }"})
+        .Requests(Space::kGlobal, Kind::kLoad);
+  };
+  EXPECT_EQ(requests(loop, ""), 11U);
+  EXPECT_EQ(requests("", "ld.param.b32 %e, [back]; mov.u64 %A, %data;" + loop), 11U);
 }
 
 TEST(Reconvergence, IsAtOneOfALoopsExitsIfTheyNeverMeet) {

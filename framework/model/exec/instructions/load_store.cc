@@ -1,18 +1,18 @@
 // ld and st.
 
+#include "model/exec/instructions/load_store.h"
+
 #include <cstring>
 
 #include "model/exec/instructions/families.h"
 #include "model/exec/instructions/lanewise.h"
 #include "model/exec/instructions/memory.h"
-#include "model/exec/registers.h"
 
 namespace warpcheck::model::exec {
 namespace {
 
 using Shape = LaneLayout::Shape;
 
-constexpr int kHalf = kLanes / 2;
 constexpr U32 kWidest = 32;
 
 template <class T>
@@ -28,15 +28,15 @@ void Gather(Warp& warp, const MemoryOp& memory, Targets targets, Mask lanes) {
   for (const Slot slot : memory.data) {
     Row row;
     for (int half = 0; half < 2; ++half) {
-      const int first = half * kHalf;
+      const int first = half * kHalfWarp;
       const std::byte* from = targets[first];
       if (targets.layout->halves[half] == Shape::kSame) {
         const U32 value = Read<T>(from);
-        for (int i = 0; i < kHalf; ++i) row[first + i] = value;
+        for (int i = 0; i < kHalfWarp; ++i) row[first + i] = value;
       } else if (targets.layout->halves[half] == Shape::kConsecutive) {
-        for (int i = 0; i < kHalf; ++i) row[first + i] = Read<T>(from + i * sizeof(U32));
+        for (int i = 0; i < kHalfWarp; ++i) row[first + i] = Read<T>(from + i * sizeof(U32));
       } else {
-        for (int i = 0; i < kHalf; ++i) row[first + i] = Read<T>(targets[first + i]);
+        for (int i = 0; i < kHalfWarp; ++i) row[first + i] = Read<T>(targets[first + i]);
       }
     }
     Write(warp.row(slot), row, lanes);
@@ -53,7 +53,7 @@ void Scatter(const Warp& warp, const MemoryOp& memory, Targets targets, Mask lan
     const Row& row = warp.row(slot);
     if (whole_rows) {
       std::memcpy(targets[0], &row[0], sizeof(Row) / 2);
-      std::memcpy(targets[kHalf], &row[kHalf], sizeof(Row) / 2);
+      std::memcpy(targets[kHalfWarp], &row[kHalfWarp], sizeof(Row) / 2);
     } else {
       for (const int lane : Lanes(lanes)) std::memcpy(targets[lane], &row[lane], sizeof(T));
     }
@@ -193,7 +193,7 @@ void DecodeLd(Decoder& d) {
   for (int i = 0; i < is.length; ++i) {
     if (results[i].kind == Operand::Kind::kRegister &&
         RowsOf(d.TypeOf(results[i])) > RowsOf(is.type)) {
-      d.AssignExtended(results[i], is.type, values[i]);
+      AssignExtended(d, results[i], is.type, values[i]);
     }
   }
 }

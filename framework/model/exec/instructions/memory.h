@@ -3,7 +3,6 @@
 #pragma once
 
 #include <mutex>
-#include <vector>
 
 #include "model/exec/access.h"
 #include "model/exec/decoder.h"
@@ -38,18 +37,7 @@ Pointer PointerOf(Decoder& d, const Operand& address, const StateSpace& space);
 MemoryOp DescribeAccess(Decoder& d, const Pointer& pointer, Kind kind, int width);
 Op& EmitAccess(Decoder& d, Operation operation, const Pointer& pointer, const MemoryOp* detail);
 
-// Plain accesses of consecutive values of the type, in registers of its own width.
-MemoryOp& EmitLoad(Decoder& d, const Pointer& pointer, const Type& type,
-                   const std::vector<Slot>& values);
-MemoryOp& EmitStore(Decoder& d, const Pointer& pointer, const Type& type,
-                    const std::vector<Slot>& values);
-
 // Guards accesses of over 8 bytes that must be indivisible.
 std::mutex& LockFor(const void* address);
-
-// Folds a value into what a polling op tells Warp::NotePoll.
-inline U64 Digest(U64 digest, U64 value) {
-  return (std::rotl(digest, 23) ^ value) * 0x9E3779B97F4A7C15;
-}
 
 }  // namespace warpcheck::model::exec
