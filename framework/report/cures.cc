@@ -18,7 +18,8 @@ constexpr int kLineBytes = 128;
 constexpr std::string_view kFewerRegisters =
     "keep fewer values live, or raise the register limit (__launch_bounds__, -maxrregcount)";
 constexpr std::string_view kSplitStruct =
-    "use a struct of arrays, or move each whole struct with one aligned vector access";
+    "use a struct of arrays, or move each whole struct with one aligned vector access; if "
+    "each thread has a chunk of an array, interleave the chunks";
 constexpr std::string_view kCoalesce =
     "give consecutive threads consecutive addresses, or stage the data through shared memory";
 
