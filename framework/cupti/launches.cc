@@ -1,5 +1,7 @@
 #include "cupti/launches.h"
 
+#include <algorithm>
+
 #include <cupti.h>
 
 #include <warpcheck/error.h>
@@ -110,12 +112,23 @@ void AddLaunch(const Driver& driver, const LaunchShape& shape, bool in_graph, La
     Check(driver, driver.cuFuncGetAttribute(&value, which, function), kAction);
     return static_cast<std::uint64_t>(value);
   };
+  const auto warps_of = [&](std::uint64_t threads) { return shape.blocks * ((threads + 31) / 32); };
+  std::uint64_t warps_if_self_sized = warps_of(shape.threads_per_block);
+  if (shape.threads_per_block == 1) {
+    warps_if_self_sized = warps_of(attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK));
+    for (const auto extent :
+         {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+          CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH}) {
+      warps_if_self_sized *= std::max<std::uint64_t>(attribute(extent), 1);
+    }
+  }
   launches[symbol] += {.launches = 1,
-                       .warps = shape.blocks * ((shape.threads_per_block + 31) / 32),
+                       .warps = warps_of(shape.threads_per_block),
                        .registers_per_thread = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
                        .shared_bytes_per_block = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) +
                                                  shape.dynamic_shared_bytes,
-                       .in_graph = in_graph};
+                       .in_graph = in_graph,
+                       .warps_if_self_sized = warps_if_self_sized};
 }
 
 std::vector<CUgraphNode> Nodes(const Driver& driver, CUgraph graph) {

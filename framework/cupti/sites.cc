@@ -242,6 +242,7 @@ class Builder {
     const bool may_cancel = origin_.arch.size() > std::string_view("sm_90").size() &&
                             !totals.in_graph && totals.shared_bytes_per_block != 0;
     if (started == totals.warps || (may_cancel && started > 0 && started < totals.warps)) return;
+    if (started > totals.warps && started == totals.warps_if_self_sized) return;
     Fail(symbol,
          fmt::format("{} launched, but CUPTI's records show {}. {}",
                      FormatCount(totals.warps, "warp"), FormatNumber(started),

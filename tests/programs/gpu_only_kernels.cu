@@ -43,6 +43,17 @@ __global__ void exchange_in_cluster([[maybe_unused]] float* out, [[maybe_unused]
 #endif
 }
 
+#if CUDART_VERSION >= 13000 && __CUDA_ARCH__ >= 900
+#define IN_PAIRS_OF_BLOCKS __block_size__((kBlockSize, 1, 1), (2, 1, 1))
+#else
+#define IN_PAIRS_OF_BLOCKS
+#endif
+
+__global__ void IN_PAIRS_OF_BLOCKS copy_self_sized(float* out, const float* in) {
+  const int i = cg::this_grid().thread_rank();
+  out[i] = in[i];
+}
+
 __global__ void bulk_load([[maybe_unused]] float* out, [[maybe_unused]] const float* in) {
 #if __CUDA_ARCH__ >= 900
   __shared__ __align__(128) float tile[kBlockSize];
@@ -123,6 +134,10 @@ void ExchangeInCluster(float* out, const float* in) {
   pairs.val.clusterDim = {2, 1, 1};
   const cudaLaunchConfig_t config{kBlocks, kBlockSize, 0, nullptr, &pairs, 1};
   CheckCuda(cudaLaunchKernelEx(&config, exchange_in_cluster, out, in));
+}
+
+void CopyWithItsOwnBlockSize(float* out, const float* in) {
+  copy_self_sized<<<kBlocks / 2, 1>>>(out, in);
 }
 
 void BulkLoad(float* out, const float* in) { bulk_load<<<kBlocks, kBlockSize>>>(out, in); }

@@ -141,6 +141,13 @@ TEST_F(Launches, InClusters) {
   EXPECT_THAT([&] { p["shared_load_transactions"]; }, FailsWith("distributed shared memory"));
 }
 
+TEST_F(Launches, OfAKernelThatStatesItsOwnBlockSize) {
+  if (CUDART_VERSION < 13000 || !RunsHopperCode()) GTEST_SKIP() << "It needs CUDA 13 and sm_90";
+  const Profile p = Measure([&] { CopyWithItsOwnBlockSize(out.data(), in.data()); });
+  ExpectOutput(1);
+  EXPECT_GLD_TRANSACTIONS(p, kSectors);
+}
+
 // The driver is looked up at run time, so that this program starts on a machine with none.
 class DriverApi : public ProgramTest {
  protected:

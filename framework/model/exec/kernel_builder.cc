@@ -31,13 +31,12 @@ std::optional<U32> CountOf(const ptx::Function& function, std::string_view direc
 
 // Any other directive might change what a launch means, as .blocksareclusters does.
 void RequireKnownDirectives(const ptx::Function& kernel) {
-  constexpr std::string_view kKnown[] = {"explicitcluster",   "maxclusterrank", "maxnctapersm",
-                                         "maxnreg",           "maxntid",        "minnctapersm",
-                                         "reqnctapercluster", "reqntid"};
+  constexpr std::string_view kKnown[] = {"blocksareclusters", "explicitcluster",   "maxclusterrank",
+                                         "maxnctapersm",      "maxnreg",           "maxntid",
+                                         "minnctapersm",      "reqnctapercluster", "reqntid"};
   for (const auto& [name, values] : kernel.directives) {
     if (std::ranges::find(kKnown, name) != std::end(kKnown)) continue;
-    throw Fault::Unsupported(fmt::format("the directive .{}{} of the kernel {}", name,
-                                         name == "blocksareclusters" ? " (__block_size__)" : "",
+    throw Fault::Unsupported(fmt::format("the directive .{} of the kernel {}", name,
                                          KernelName(std::string(kernel.name))));
   }
 }
@@ -74,6 +73,7 @@ class KernelBuilder {
   void Scan(FunctionCode& code, const Symbol& symbol) {
     LayOutFrame(code, *symbol.function);
     for (const ptx::Instruction& instruction : code.body->instructions) {
+      built_.kernel.uses_alloca |= instruction.name == "alloca";
       for (const ptx::Operand& operand : instruction.operands) {
         if (instruction.name == "call" && operand.kind == Kind::kRegister) ReachAddressTaken();
         Note(code, operand, instruction.name == "call");
@@ -177,6 +177,9 @@ class KernelBuilder {
     kernel.required_cluster = ExtentOf(function, "reqnctapercluster");
     kernel.max_cluster_blocks = CountOf(function, "maxclusterrank");
     kernel.needs_cluster = function.directives.contains("explicitcluster");
+    kernel.grid_counts_clusters = function.directives.contains("blocksareclusters");
+    for (const Symbol* callee : std::span(reached_).subspan(1))
+      kernel.callees.emplace(callee->function->name);
     kernel.code = built_.code.get();
 
     const auto& locations = built_.code->functions[0]->body->locations;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -46,7 +47,10 @@ struct Kernel {
   std::optional<Extent> required_threads;
   std::optional<Extent> required_cluster;
   std::optional<std::uint32_t> max_cluster_blocks;
-  bool needs_cluster = false;  // .explicitcluster
+  bool needs_cluster = false;         // .explicitcluster
+  bool grid_counts_clusters = false;  // .blocksareclusters, which __block_size__ gives.
+  std::set<std::string> callees;      // Every function that it may reach.
+  bool uses_alloca = false;
   std::optional<SourceLocation> location;
   const exec::KernelCode* code = nullptr;
 };

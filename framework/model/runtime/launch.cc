@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include <fmt/core.h>
 
@@ -108,6 +109,14 @@ std::optional<Objection> CheckCluster(const Function& function, const Launch& la
   return std::nullopt;
 }
 
+// A kernel with __block_size__ is launched with its number of clusters, and no block.
+void ApplyBlockSize(const Kernel& kernel, Launch& launch) {
+  if (!kernel.grid_counts_clusters) return;
+  if (Volume(launch.block) == 1) launch.block = kernel.required_threads.value_or(launch.block);
+  std::ranges::transform(launch.grid, kernel.required_cluster.value_or(Extent{1, 1, 1}),
+                         launch.grid.begin(), std::multiplies());
+}
+
 void RequireValid(Device& device, const Function& function, const Launch& launch) {
   std::optional<Objection> objection = CheckShape(function, launch);
   if (!objection) objection = CheckResources(function, launch, device.architecture());
@@ -167,6 +176,7 @@ Operation PrepareLaunch(Device& device, const void* host_function, Launch launch
   launch.blocks_per_sm = device.chip().blocks_per_sm;
   const auto heap = device.limits.find(cudaLimitMallocHeapSize);
   if (heap != device.limits.end()) launch.heap_bytes = heap->second;
+  ApplyBlockSize(kernel, launch);
   RequireValid(device, function, launch);
 
   Require(arguments != nullptr || kernel.parameters.empty());

@@ -210,17 +210,16 @@ TEST(Programs, DescribeTheirKernels) {
 TEST(Programs, RefuseAKernelWithAnUnknownDirective) {
   HostMemory memory;
   Program program({R"(.version 9.0 .target sm_90
-                      .entry sized() .blocksareclusters .reqntid 64 .reqnctapercluster 2 {}
                       .entry novel() .novelty 3 {}
                       .entry bounded() .maxntid 64 .minnctapersm 2 {})"},
                   memory);
   const auto refuses = [](const char* text) {
     return testing::ThrowsMessage<Fault>(testing::HasSubstr(text));
   };
-  EXPECT_THAT([&] { program.FindKernel("sized"); },
-              refuses("The model does not support the directive .blocksareclusters "
-                      "(__block_size__) of the kernel sized. Run this test on a GPU"));
-  EXPECT_THAT([&] { program.FindKernel("novel"); }, refuses("the directive .novelty of"));
+  EXPECT_THAT(
+      [&] { program.FindKernel("novel"); },
+      refuses(
+          "does not support the directive .novelty of the kernel novel. Run this test on a GPU"));
   EXPECT_NE(program.FindKernel("bounded"), nullptr);
 }
 
