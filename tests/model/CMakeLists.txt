@@ -16,7 +16,7 @@ function(_warpcheck_build_variant name type)
   add_library(${target} ${type} build_variant.cu)
   _warpcheck_model_target(${target})
   target_compile_definitions(${target} PRIVATE VARIANT=${name})
-  target_compile_options(${target} PRIVATE ${ARGN})
+  target_compile_options(${target} PRIVATE -Xptxas=-suppress-stack-size-warning ${ARGN})
   set_target_properties(${target} PROPERTIES CUDA_RUNTIME_LIBRARY Shared CUDA_ARCHITECTURES 75)
 endfunction()
 
@@ -27,6 +27,8 @@ _warpcheck_build_variant(linked STATIC --no-compress)
 _warpcheck_build_variant(no_ptx STATIC --no-compress)
 _warpcheck_build_variant(per_thread SHARED --no-compress --default-stream=per-thread)
 _warpcheck_build_variant(static_runtime SHARED --no-compress)
+target_link_options(model_build_linked PRIVATE
+  $<DEVICE_LINK:-Xnvlink=-suppress-stack-size-warning>)
 target_sources(model_build_linked PRIVATE linked_part.cu)
 set_target_properties(model_build_linked PROPERTIES
   CUDA_SEPARABLE_COMPILATION ON CUDA_RESOLVE_DEVICE_SYMBOLS ON)

@@ -10,7 +10,8 @@ void Sum(float* data);
 }
 namespace debug {
 void Sum(float* data);
-}
+void UseStacks(int* ints, float* floats);
+}  // namespace debug
 namespace few_registers {
 void Sum(float* data);
 }
@@ -19,7 +20,9 @@ void Sum(float* data);
 }
 namespace per_thread {
 void Sum(float* data);
-}
+// Launches `allocating`, with one local load and store; `recursive`; and `calling`. Takes zeros.
+void UseStacks(int* ints, float* floats);
+}  // namespace per_thread
 namespace static_runtime {
 void Sum(float* data);
 }

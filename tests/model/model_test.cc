@@ -86,6 +86,17 @@ TEST_F(Model, DoesNotPassOffASpillAsNoLocalTraffic) {
               FailsWith("register spills"));
 }
 
+TEST_F(Model, SeesStacksThatACubinDoesNotState) {
+  for (const auto use_stacks : {per_thread::UseStacks, debug::UseStacks}) {
+    const DeviceArray<int> zeros{std::vector<int>(32)};
+    const Profile p = Measure([&] { use_stacks(zeros.data(), floats.data()); });
+    EXPECT_LOCAL_LOAD_TRANSACTIONS(p.Kernel("allocating"), 4);
+    EXPECT_LOCAL_STORE_TRANSACTIONS(p.Kernel("allocating"), 4);
+    EXPECT_THAT(p.Kernel("recursive"), Not(HasNoLocalTraffic()));
+    EXPECT_THAT(p.Kernel("calling"), HasNoLocalTraffic());
+  }
+}
+
 TEST_F(Model, CountsBankReadsAndNoOtherCounter) {
   const auto bump = [&] { Bump(ints.data()); };
   EXPECT_EQ(Measure(bump, Options().Counters({"bank_reads"}))["bank_reads"], 64);

@@ -10,6 +10,8 @@ namespace warpcheck::model {
 
 // What ptxas gave each thread of a kernel.
 struct ThreadResources {
+  static constexpr std::uint32_t kUnbounded = ~0U;  // A stack's size, where there is recursion.
+
   std::uint32_t registers = 0;
   std::uint32_t stack_bytes = 0;  // Spills and local arrays, those of called functions included.
 };

@@ -79,26 +79,34 @@ RegisterUse Module::FindRegisterUse(const Function& function) const {
   const std::optional<ThreadResources>& built = function.built;
   RegisterUse use;
   if (built) use.registers = built->registers;
-  if (built && built->stack_bytes == 0) return {use.registers, 0, true};
+  const Kernel& kernel = *function.kernel;
+  // A cubin's stack size leaves out alloca, and recursion unless functions are compiled apart.
+  const bool may_have_no_stack = !kernel.uses_alloca && (!built || built->stack_bytes == 0);
+  if (built && may_have_no_stack && (kernel.callees.empty() || is_linked_ || is_debug_)) {
+    return {use.registers, 0, true};
+  }
 
-  const std::string& symbol = function.kernel->symbol;
-  const auto ptx = std::ranges::find_if(ptx_, [entry = ".entry " + symbol + "("](const Ptx& each) {
-    return each.text.find(entry) != std::string::npos;
-  });
+  const auto ptx =
+      std::ranges::find_if(ptx_, [entry = ".entry " + kernel.symbol + "("](const Ptx& each) {
+        return each.text.find(entry) != std::string::npos;
+      });
   if (ptx == ptx_.end()) return use;
-  const auto report = Assemble(ptx->text, ptx->options, capability_, symbol);
+  const auto report = Assemble(ptx->text, ptx->options, capability_, kernel.symbol);
   if (!report) return use;
 
-  // Separately compiled functions are reported whether or not this kernel calls them, and those of
-  // other files not at all. They can be ignored only if the linker found that they need no stack.
-  const bool callees_are_known = !is_linked_ || ptx->text.find(".func") == std::string::npos ||
-                                 (built && built->stack_bytes <= report->resources.stack_bytes);
-  if (callees_are_known && !built) use.registers = report->resources.registers;
-  use.has_no_stack =
-      !built && report->resources.stack_bytes == 0 && ptx->text.find(".func") == std::string::npos;
-  if (callees_are_known || report->own_spilled_bytes > 0) {
-    use.spilled_bytes = report->own_spilled_bytes + (is_linked_ ? 0 : report->others_spilled_bytes);
+  StackUse total = report->own;
+  for (const auto& [name, stack] : report->functions) {
+    if (is_linked_ || (is_debug_ && !kernel.callees.contains(name))) continue;
+    total.frame_bytes += stack.frame_bytes;
+    total.spilled_bytes += stack.spilled_bytes;
   }
+  // Functions of other files are not reported. So with separate compilation, callees can be ignored
+  // only if the linker found that they need no stack.
+  const bool callees_are_known =
+      !is_linked_ || kernel.callees.empty() || (built && built->stack_bytes <= total.frame_bytes);
+  if (callees_are_known && !built) use.registers = report->registers;
+  use.has_no_stack = callees_are_known && may_have_no_stack && total.frame_bytes == 0;
+  if (callees_are_known || total.spilled_bytes > 0) use.spilled_bytes = total.spilled_bytes;
   return use;
 }
 

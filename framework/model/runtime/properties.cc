@@ -154,7 +154,9 @@ cudaFuncAttributes AttributesOf(const Function& function, const Chip& chip) {
   cudaFuncAttributes attributes{};
   attributes.sharedSizeBytes = kernel.static_shared_bytes;
   attributes.constSizeBytes = kernel.const_bytes;
-  attributes.localSizeBytes = function.built ? function.built->stack_bytes : kernel.local_bytes;
+  const bool knows_stack =
+      function.built && function.built->stack_bytes != ThreadResources::kUnbounded;
+  attributes.localSizeBytes = knows_stack ? function.built->stack_bytes : kernel.local_bytes;
   attributes.maxThreadsPerBlock =
       static_cast<int>(std::min<std::uint64_t>(bound, ThreadsThatFit(registers)));
   attributes.numRegs = static_cast<int>(registers);

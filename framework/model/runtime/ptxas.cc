@@ -89,22 +89,21 @@ std::string ArchitectureName(std::string_view ptx, int capability) {
 std::optional<AssemblerReport> ParseAssemblerLog(std::string_view log, std::string_view symbol) {
   constexpr std::string_view kHeading = "Function properties for ";
   AssemblerReport report;
-  bool in_kernel = false;
+  std::string function;
   bool has_spills = false;
   bool has_registers = false;
   std::istringstream lines{std::string(log)};
   for (std::string line; std::getline(lines, line);) {
     if (const std::size_t heading = line.find(kHeading); heading != std::string::npos) {
-      in_kernel = line.substr(heading + kHeading.size()) == symbol;
+      function = line.substr(heading + kHeading.size());
     } else if (const auto spilled = NumberBefore<std::uint64_t>(line, " bytes spill stores")) {
       const auto frame = NumberBefore<std::uint32_t>(line, " bytes stack frame");
       if (!frame) continue;  // A warning that repeats the figure.
-      (in_kernel ? report.own_spilled_bytes : report.others_spilled_bytes) += *spilled;
-      if (in_kernel) report.resources.stack_bytes = *frame;
-      has_spills |= in_kernel;
+      (function == symbol ? report.own : report.functions[function]) = {*frame, *spilled};
+      has_spills |= function == symbol;
     } else if (const auto used = NumberBefore<std::uint32_t>(line, " registers");
-               used && in_kernel) {
-      report.resources.registers = *used;
+               used && function == symbol) {
+      report.registers = *used;
       has_registers = true;
     }
   }

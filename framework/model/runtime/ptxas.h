@@ -3,18 +3,24 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "model/runtime/cubin.h"
-
 namespace warpcheck::model {
 
+// Of one function, without those that it calls.
+struct StackUse {
+  std::uint64_t frame_bytes = 0;
+  std::uint64_t spilled_bytes = 0;
+};
+
 struct AssemblerReport {
-  ThreadResources resources;               // The stack is the kernel's own frame.
-  std::uint64_t own_spilled_bytes = 0;     // What the kernel's own code stores.
-  std::uint64_t others_spilled_bytes = 0;  // What every other function in the log stores.
+  std::uint32_t registers = 0;
+  StackUse own;
+  // Those that the kernel calls or, with -G or -rdc, all of the file's.
+  std::map<std::string, StackUse> functions;
 };
 
 // Reads the output of `ptxas -v`. Unset unless it reports on the kernel.

@@ -167,8 +167,11 @@ ptxas info    : Used 32 registers, used 0 barriers, 40 bytes cumulative stack si
 ptxas info    : Function properties for big_helper
     8 bytes stack frame, 4 bytes spill stores, 4 bytes spill loads
 )";
+  using testing::FieldsAre;
   EXPECT_THAT(ParseAssemblerLog(kLog, "big"),
-              testing::Optional(testing::FieldsAre(testing::FieldsAre(32, 40), 24, 4)));
+              testing::Optional(
+                  FieldsAre(32, FieldsAre(40, 24),
+                            testing::ElementsAre(testing::Pair("big_helper", FieldsAre(8, 4))))));
   EXPECT_FALSE(ParseAssemblerLog(kLog, "big_helper"));
   EXPECT_FALSE(ParseAssemblerLog("ptxas fatal : Unsupported .version", "big"));
 }
@@ -178,8 +181,8 @@ TEST(Assembler, ReportsOnPtxThatItTakesAndOnNoOther) {
       ".version 8.0\n.target sm_90a\n.address_size 64\n.entry k() { ret; }\n";
   const auto report = Assemble(kPtxText, "-O2 -maxrregcount=40", 90, "k");
   ASSERT_TRUE(report);
-  EXPECT_GT(report->resources.registers, 0U);
-  EXPECT_EQ(report->own_spilled_bytes, 0U);
+  EXPECT_GT(report->registers, 0U);
+  EXPECT_EQ(report->own.spilled_bytes, 0U);
   EXPECT_FALSE(Assemble(kPtxText, "", 90, "other"));
   EXPECT_FALSE(Assemble("nonsense", "", 90, "k"));
 }
