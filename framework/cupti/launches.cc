@@ -1,7 +1,5 @@
 #include "cupti/launches.h"
 
-#include <algorithm>
-
 #include <cupti.h>
 
 #include <warpcheck/error.h>
@@ -35,6 +33,18 @@ LaunchShape ShapeOfCall(const CUpti_CallbackData& call) {
   }
 }
 
+// While CUPTI counts, such a node runs with its first parameters, whatever a kernel has set.
+void RejectDeviceUpdates(const Driver& driver, CUgraphNode node) {
+  CUkernelNodeAttrValue value{};
+  const CUresult status = driver.cuGraphKernelNodeGetAttribute(
+      node, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value);
+  Check(driver, status, kReadGraph);
+  if (value.deviceUpdatableKernelNode.deviceUpdatable == 0) return;
+  throw Error(
+      "Could not count a CUDA graph with a device-updatable node: counting would undo the updates. "
+      "Launch its kernels directly.");
+}
+
 void AddNodes(const Driver& driver, CUgraph graph, const std::set<CUgraphNode>& disabled,
               GraphContents& contents) {
   for (CUgraphNode node : Nodes(driver, graph)) {
@@ -42,6 +52,7 @@ void AddNodes(const Driver& driver, CUgraph graph, const std::set<CUgraphNode>& 
     CUgraphNodeType type{};
     Check(driver, driver.cuGraphNodeGetType(node, &type), kReadGraph);
     if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
+      RejectDeviceUpdates(driver, node);
       CUDA_KERNEL_NODE_PARAMS params{};
       Check(driver, driver.cuGraphKernelNodeGetParams(node, &params), kReadGraph);
       CUfunction function =
@@ -112,23 +123,13 @@ void AddLaunch(const Driver& driver, const LaunchShape& shape, bool in_graph, La
     Check(driver, driver.cuFuncGetAttribute(&value, which, function), kAction);
     return static_cast<std::uint64_t>(value);
   };
-  const auto warps_of = [&](std::uint64_t threads) { return shape.blocks * ((threads + 31) / 32); };
-  std::uint64_t warps_if_self_sized = warps_of(shape.threads_per_block);
-  if (shape.threads_per_block == 1) {
-    warps_if_self_sized = warps_of(attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK));
-    for (const auto extent :
-         {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
-          CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH}) {
-      warps_if_self_sized *= std::max<std::uint64_t>(attribute(extent), 1);
-    }
-  }
   launches[symbol] += {.launches = 1,
-                       .warps = warps_of(shape.threads_per_block),
+                       .warps = shape.blocks * ((shape.threads_per_block + 31) / 32),
                        .registers_per_thread = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
                        .shared_bytes_per_block = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) +
                                                  shape.dynamic_shared_bytes,
                        .in_graph = in_graph,
-                       .warps_if_self_sized = warps_if_self_sized};
+                       .may_size_itself = shape.threads_per_block == 1};
 }
 
 std::vector<CUgraphNode> Nodes(const Driver& driver, CUgraph graph) {

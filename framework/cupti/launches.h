@@ -37,7 +37,7 @@ struct GraphContents {
 
 std::vector<CUgraphNode> Nodes(const Driver& driver, CUgraph graph);
 
-// Throws an Error if the launches depend on a condition.
+// Throws an Error if the launches depend on what the device does.
 GraphContents ReadGraph(const Driver& driver, CUgraph graph, const std::set<CUgraphNode>& disabled);
 
 }  // namespace warpcheck::cupti

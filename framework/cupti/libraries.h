@@ -27,7 +27,8 @@
   X(cuGraphNodeFindInClone) X(cuGraphChildGraphNodeGetGraph) X(cuGraphKernelNodeGetParams)        \
   X(cuGraphKernelNodeSetParams) X(cuGraphMemcpyNodeSetParams) X(cuGraphMemsetNodeSetParams)       \
   X(cuGraphHostNodeSetParams) X(cuGraphNodeSetParams) X(cuGraphNodeSetEnabled)                    \
-  X(cuGraphInstantiateWithFlags) X(cuGraphExecDestroy) X(cuGraphNodeGetDependencies_v2)
+  X(cuGraphInstantiateWithFlags) X(cuGraphExecDestroy) X(cuGraphNodeGetDependencies_v2)           \
+  X(cuGraphKernelNodeGetAttribute)
 
 #define WARPCHECK_CUPTI_FUNCTIONS(X)                                                              \
   X(cuptiGetResultString) X(cuptiGetCubinCrc) X(cuptiDeviceGetChipName)                           \

@@ -19,16 +19,16 @@ struct LaunchTotals {
   std::uint64_t registers_per_thread = 0;
   std::uint64_t shared_bytes_per_block = 0;
   bool in_graph = false;
-  // A kernel with __block_size__ is launched with its number of clusters and one thread, and the
-  // driver does not say which kernels have it. This is the number of warps if this one does.
-  std::uint64_t warps_if_self_sized = 0;
+  // A kernel with __block_size__ is launched with blocks of one thread, and runs with more. The
+  // driver does not say which kernels have it.
+  bool may_size_itself = false;
 
   LaunchTotals& operator+=(const LaunchTotals& other) {
     launches += other.launches;
     warps += other.warps;
     registers_per_thread = std::max(registers_per_thread, other.registers_per_thread);
     shared_bytes_per_block = std::max(shared_bytes_per_block, other.shared_bytes_per_block);
-    warps_if_self_sized += other.warps_if_self_sized;
+    may_size_itself |= other.may_size_itself;
     in_graph |= other.in_graph;
     return *this;
   }

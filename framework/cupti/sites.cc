@@ -27,7 +27,7 @@ enum Column {
   kGlobalSectors, kIdealGlobalSectors, kLines, kWavefronts, kIdealWavefronts, kLocalSectors,
   kTexture, kTmaLoad, kTmaStore, kTmaReduction, kWgmma, kTcgenMma, kTcgenCopy,
   kRemoteLoad, kRemoteStore, kRemoteAtomic, kRemoteTmaStore, kRemoteTmaReduction,
-  kRemoteAsyncStore, kRemoteAsyncReduction,
+  kAnyRemote,
   kColumns
 };
 // clang-format on
@@ -69,8 +69,7 @@ constexpr std::array<SassMetric, kColumns> kMetrics = {{
     {"smsp__sass_inst_executed_op_dshared_atom", false},
     {"smsp__sass_inst_executed_op_dshared_tma_st", false},
     {"smsp__sass_inst_executed_op_dshared_tma_red", false},
-    {"smsp__sass_inst_executed_op_dshared_stas", false},
-    {"smsp__sass_inst_executed_op_dshared_redas", false},
+    {"smsp__sass_inst_executed_op_dshared", false},
 }};
 
 using enum Space;
@@ -111,8 +110,6 @@ constexpr InstructionClass kClasses[] = {
     {kRemoteLoad, kShared, kLoad, "distributed shared memory"},
     {kRemoteStore, kShared, kStore, "distributed shared memory"},
     {kRemoteAtomic, kShared, kAtomic, "distributed shared memory"},
-    {kRemoteAsyncStore, kShared, kStore, "distributed shared memory"},
-    {kRemoteAsyncReduction, kShared, kAtomic, "distributed shared memory"},
     {kRemoteTmaStore, kShared, kLoad, "TMA copies"},
     {kRemoteTmaStore, kShared, kStore, "TMA copies"},
     {kRemoteTmaReduction, kShared, kLoad, "TMA reductions"},
@@ -242,7 +239,7 @@ class Builder {
     const bool may_cancel = origin_.arch.size() > std::string_view("sm_90").size() &&
                             !totals.in_graph && totals.shared_bytes_per_block != 0;
     if (started == totals.warps || (may_cancel && started > 0 && started < totals.warps)) return;
-    if (started > totals.warps && started == totals.warps_if_self_sized) return;
+    if (totals.may_size_itself && started > totals.warps && started % totals.warps == 0) return;
     Fail(symbol,
          fmt::format("{} launched, but CUPTI's records show {}. {}",
                      FormatCount(totals.warps, "warp"), FormatNumber(started),
@@ -260,10 +257,10 @@ class Builder {
                      offset = instruction.offset] { return module->Lookup(function, offset); });
     }
     const std::string& kernel = Name(instruction.owner);
-    std::uint64_t unclaimed = counts[kGlobalSectors] + counts[kLocalSectors];
+    bool has_class = false;
     for (const auto& [requests, space, kind, cause] : kClasses) {
       if (counts[requests] == 0) continue;
-      unclaimed = 0;
+      has_class = true;
       if (!cause.empty()) {
         measurement.gaps.push_back({kernel, space, kind, std::string(cause), stack});
         continue;
@@ -281,8 +278,14 @@ class Builder {
       site.stack = stack;
       measurement.sites.push_back(std::move(site));
     }
-    if (unclaimed != 0)
+    if (has_class) return;
+    if (counts[kGlobalSectors] + counts[kLocalSectors] != 0) {
       Fail(instruction.function, "CUPTI's records of an instruction lack its class");
+    }
+    if (counts[kAnyRemote] == 0) return;
+    for (const Kind kind : {kStore, kAtomic}) {  // st.async and red.async have no class.
+      measurement.gaps.push_back({kernel, kShared, kind, "distributed shared memory", stack});
+    }
   }
 
   static Site Cost(Space space, const Counts& counts) {

@@ -43,6 +43,47 @@ __global__ void exchange_in_cluster([[maybe_unused]] float* out, [[maybe_unused]
 #endif
 }
 
+#if __CUDA_ARCH__ >= 900
+__device__ void WaitFor(unsigned barrier) {
+  for (int arrived = 0; arrived == 0;) {
+    asm volatile(
+        "{ .reg .pred done; mbarrier.try_wait.parity.shared.b64 done, [%1], 0;"
+        "selp.s32 %0, 1, 0, done; }"
+        : "=r"(arrived)
+        : "r"(barrier)
+        : "memory");
+  }
+}
+#endif
+
+__global__ void send_in_cluster([[maybe_unused]] float* out, [[maybe_unused]] const float* in) {
+#if __CUDA_ARCH__ >= 900
+  __shared__ float tile[kBlockSize];
+  __shared__ unsigned long long mbarrier;
+  const unsigned barrier = __cvta_generic_to_shared(&mbarrier);
+  const int i = cg::this_grid().thread_rank();
+  if (threadIdx.x == 0) {
+    asm volatile(
+        "mbarrier.init.shared.b64 [%0], 1; mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;"
+        :
+        : "r"(barrier), "n"(sizeof tile)
+        : "memory");
+  }
+  cg::this_cluster().sync();
+  asm volatile(
+      "{ .reg .b32 word, barrier; mapa.shared::cluster.u32 word, %0, %2;"
+      "mapa.shared::cluster.u32 barrier, %1, %2;"
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [word], %3, [barrier]; }"
+      :
+      : "r"(static_cast<unsigned>(__cvta_generic_to_shared(tile + threadIdx.x))), "r"(barrier),
+        "r"(cg::this_cluster().block_rank() ^ 1), "f"(in[i])
+      : "memory");
+  WaitFor(barrier);
+  out[i] = tile[threadIdx.x];
+  cg::this_cluster().sync();
+#endif
+}
+
 #if CUDART_VERSION >= 13000 && __CUDA_ARCH__ >= 900
 #define IN_PAIRS_OF_BLOCKS __block_size__((kBlockSize, 1, 1), (2, 1, 1))
 #else
@@ -71,14 +112,7 @@ __global__ void bulk_load([[maybe_unused]] float* out, [[maybe_unused]] const fl
         : "memory");
   }
   __syncthreads();
-  for (int arrived = 0; arrived == 0;) {
-    asm volatile(
-        "{ .reg .pred done; mbarrier.try_wait.parity.shared.b64 done, [%1], 0;"
-        "selp.s32 %0, 1, 0, done; }"
-        : "=r"(arrived)
-        : "r"(barrier)
-        : "memory");
-  }
+  WaitFor(barrier);
   out[cg::this_grid().thread_rank()] = tile[threadIdx.x];
 #endif
 }
@@ -109,6 +143,14 @@ cudaFuncAttributes Attributes(Kernel* kernel) {
   return attributes;
 }
 
+void LaunchInPairs(void (*kernel)(float*, const float*), float* out, const float* in) {
+  cudaLaunchAttribute pairs{};
+  pairs.id = cudaLaunchAttributeClusterDimension;
+  pairs.val.clusterDim = {2, 1, 1};
+  const cudaLaunchConfig_t config{kBlocks, kBlockSize, 0, nullptr, &pairs, 1};
+  CheckCuda(cudaLaunchKernelEx(&config, kernel, out, in));
+}
+
 }  // namespace
 
 void Handshake(int* flags, int* met, cudaStream_t first, cudaStream_t second) {
@@ -128,13 +170,8 @@ void ReadTexture(float* out, cudaTextureObject_t texture) {
 
 bool RunsHopperCode() { return Attributes(bulk_load).ptxVersion >= 90; }
 
-void ExchangeInCluster(float* out, const float* in) {
-  cudaLaunchAttribute pairs{};
-  pairs.id = cudaLaunchAttributeClusterDimension;
-  pairs.val.clusterDim = {2, 1, 1};
-  const cudaLaunchConfig_t config{kBlocks, kBlockSize, 0, nullptr, &pairs, 1};
-  CheckCuda(cudaLaunchKernelEx(&config, exchange_in_cluster, out, in));
-}
+void ExchangeInCluster(float* out, const float* in) { LaunchInPairs(exchange_in_cluster, out, in); }
+void SendInCluster(float* out, const float* in) { LaunchInPairs(send_in_cluster, out, in); }
 
 void CopyWithItsOwnBlockSize(float* out, const float* in) {
   copy_self_sized<<<kBlocks / 2, 1>>>(out, in);

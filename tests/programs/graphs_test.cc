@@ -191,6 +191,21 @@ TEST_F(Graphs, UpdatedFromAnotherGraphAndThenByNode) {
   EXPECT_THAT(measure, FailsWith("an update to one of its nodes"));
 }
 
+TEST_F(Graphs, ThatAKernelMayUpdateAreRefused) {
+  WARPCHECK_REQUIRE_GPU();
+  const Graph graph = EmptyGraph();
+  ReadArguments arguments(out, in, 1);
+  const cudaKernelNodeParams parameters = ReadNode(arguments);
+  cudaGraphNode_t node = nullptr;
+  CheckCuda(cudaGraphAddKernelNode(&node, graph.get(), nullptr, 0, &parameters));
+  cudaLaunchAttributeValue updatable{};
+  updatable.deviceUpdatableKernelNode.deviceUpdatable = 1;
+  CheckCuda(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeDeviceUpdatableKernelNode,
+                                            &updatable));
+  const Executable executable = Instantiate(graph);
+  EXPECT_THAT([&] { Measure([&] { Launch(executable); }); }, FailsWith("device-updatable"));
+}
+
 TEST_F(Graphs, AsChildrenOfAnother) {
   const Graph parent = EmptyGraph();
   const Graph child = Capture();

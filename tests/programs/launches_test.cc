@@ -141,6 +141,15 @@ TEST_F(Launches, InClusters) {
   EXPECT_THAT([&] { p["shared_load_transactions"]; }, FailsWith("distributed shared memory"));
 }
 
+TEST_F(Launches, InClustersThatStoreAsynchronously) {
+  WARPCHECK_REQUIRE_GPU();
+  if (!RunsHopperCode()) GTEST_SKIP() << "Clusters need sm_90";
+  const Profile p = Measure([&] { SendInCluster(out.data(), in.data()); });
+  ExpectOutput(1);
+  EXPECT_SHARED_LOAD_TRANSACTIONS(p, kWarps);
+  EXPECT_THAT([&] { p["shared_store_transactions"]; }, FailsWith("distributed shared memory"));
+}
+
 TEST_F(Launches, OfAKernelThatStatesItsOwnBlockSize) {
   if (CUDART_VERSION < 13000 || !RunsHopperCode()) GTEST_SKIP() << "It needs CUDA 13 and sm_90";
   const Profile p = Measure([&] { CopyWithItsOwnBlockSize(out.data(), in.data()); });

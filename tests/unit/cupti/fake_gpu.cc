@@ -164,6 +164,7 @@ void DefineDriver(Driver& driver) {
   DRIVER(cuGraphGetNodes, (auto, auto*, auto* count), *count = 1);
   DRIVER(cuGraphNodeFindInClone, (auto*, auto, auto), );
   DRIVER(cuGraphNodeGetDependencies_v2, (auto, auto*, auto*, auto* count), *count = 0);
+  DRIVER(cuGraphKernelNodeGetAttribute, (auto, auto, auto*), );
   DRIVER(cuGraphNodeGetType, (auto, auto* type), *type = CU_GRAPH_NODE_TYPE_KERNEL);
   DRIVER(cuGraphKernelNodeGetParams, (auto, auto* p),
          *p = {Numbered<CUfunction>(1), 1, 1, 1, 32 * FakeGpu::kWarps, 1, 1});

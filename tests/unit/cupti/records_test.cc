@@ -148,6 +148,16 @@ TEST_F(Records, BlackwellMayCancelBlocks) {
   EXPECT_EQ(Build().Kernel("Inlined")["gld_requests"], 3);
 }
 
+TEST_F(Records, AKernelThatSizesItselfStartsAMultipleOfItsWarps) {
+  LaunchTotals& totals = segment.launches["Partial"];  // It started 4.
+  totals.warps = 2;
+  ExpectRefusal("2 warps launched");
+  totals.may_size_itself = true;
+  EXPECT_NO_THROW(Build());
+  totals.warps = 3;
+  ExpectRefusal("3 warps launched");
+}
+
 TEST_F(Records, AnInstructionWithoutItsCostIsAnError) {
   Drop("Partial", "sectors_mem_global");
   ExpectRefusal("lack its cost");
