@@ -99,7 +99,7 @@ std::optional<AssemblerReport> ParseAssemblerLog(std::string_view log, std::stri
     } else if (const auto spilled = NumberBefore<std::uint64_t>(line, " bytes spill stores")) {
       const auto frame = NumberBefore<std::uint32_t>(line, " bytes stack frame");
       if (!frame) continue;  // A warning that repeats the figure.
-      (function == symbol ? report.own : report.functions[function]) = {*frame, *spilled};
+      (function == symbol ? report.own : report.functions[function]) = StackUse{*frame, *spilled};
       has_spills |= function == symbol;
     } else if (const auto used = NumberBefore<std::uint32_t>(line, " registers");
                used && function == symbol) {
