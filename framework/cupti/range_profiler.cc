@@ -95,13 +95,15 @@ bool RangeProfiler::RunPass(const std::function<void()>& work) {
   auto stop = WARPCHECK_PARAMS(CUpti_RangeProfiler_Stop_Params, .pRangeProfilerObject = session_);
   Cleanup stop_early([&] { cupti_.cuptiRangeProfilerStop(&stop); });
 
-  if (plan_.range_per_launch) {
+  // Where each launch has a range of its own, CUPTI 12 needs one round them and CUPTI 13 refuses
+  // it.
+  auto push = WARPCHECK_PARAMS(CUpti_RangeProfiler_PushRange_Params,
+                               .pRangeProfilerObject = session_, .pRangeName = "work");
+  const CUptiResult pushed = cupti_.cuptiRangeProfilerPushRange(&push);
+  if (plan_.range_per_launch && pushed == CUPTI_ERROR_INVALID_PARAMETER) {
     work();
   } else {
-    Call(cupti_, &Cupti::cuptiRangeProfilerPushRange,
-         WARPCHECK_PARAMS(CUpti_RangeProfiler_PushRange_Params, .pRangeProfilerObject = session_,
-                          .pRangeName = "work"),
-         "open a range of hardware counters");
+    Check(cupti_, pushed, "open a range of hardware counters");
     auto pop =
         WARPCHECK_PARAMS(CUpti_RangeProfiler_PopRange_Params, .pRangeProfilerObject = session_);
     Cleanup pop_early([&] { cupti_.cuptiRangeProfilerPopRange(&pop); });

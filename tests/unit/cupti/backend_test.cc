@@ -116,6 +116,11 @@ TEST_F(GpuBackendTest, RestoresInputsAndEmptiesL2BeforeEachPass) {
   EXPECT_EQ(gpu.scrubs, 3);
 }
 
+TEST_F(GpuBackendTest, ReadsHardwareCountersThroughCupti12) {
+  gpu.is_cupti_12 = true;
+  EXPECT_EQ(MeasureLaunches(3, kBankReads)["bank_reads"], 3 * gpu.counter_per_launch);
+}
+
 TEST_F(GpuBackendTest, KeepsItsSessionWhileThatHasRoom) {
   for (const int launches : {1, 3, 7})
     ExpectLaunches(MeasureLaunches(launches, kBankReads), launches);

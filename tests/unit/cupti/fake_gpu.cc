@@ -37,6 +37,7 @@ struct Internals {
   bool holds_dead_context = false;
   std::uint64_t counted_launches = 0;
   bool range_per_launch = true;
+  bool pushed = false;
   std::size_t room = 0;
   int pass = 0;
   std::vector<int> ranges;  // The launches in each.
@@ -82,6 +83,7 @@ void RunKernel(bool patched, bool in_graph) {
     ++state->counted_launches;
   }
   if (!gpu->collecting || state->pass != 0 || gpu->loses_ranges) return;
+  if (gpu->is_cupti_12 && !state->pushed) return;
   if (!state->range_per_launch) {
     ++state->ranges.back();
   } else if (!in_graph && state->ranges.size() < state->room) {
@@ -258,9 +260,10 @@ void DefineHardwareCounters(Cupti& cupti) {
   CUPTI(cuptiRangeProfilerStop, (auto* p), gpu->collecting = false;
         p->isAllPassSubmitted = ++state->pass == gpu->passes);
   CUPTI(cuptiRangeProfilerPushRange, (auto*),
-        if (state->range_per_launch) return CUPTI_ERROR_INVALID_PARAMETER;
-        if (state->pass == 0) state->ranges.push_back(0));
-  CUPTI(cuptiRangeProfilerPopRange, (auto*), );
+        if (state->range_per_launch && !gpu->is_cupti_12) return CUPTI_ERROR_INVALID_PARAMETER;
+        state->pushed = true;
+        if (state->pass == 0 && !state->range_per_launch) state->ranges.push_back(0));
+  CUPTI(cuptiRangeProfilerPopRange, (auto*), state->pushed = false);
   CUPTI(cuptiRangeProfilerDecodeData, (auto*), );
   CUPTI(cuptiRangeProfilerGetCounterDataInfo, (auto* p), p->numTotalRanges = state->ranges.size());
 }

@@ -36,6 +36,7 @@ struct FakeGpu {
   // Ways to be wrong with success.
   bool loses_launches = false;
   bool loses_ranges = false;
+  bool is_cupti_12 = false;  // It gives a launch its range only inside a pushed one.
   std::size_t rows_withheld = 0;
   double counter_per_launch = kCounterPerLaunch;
 
