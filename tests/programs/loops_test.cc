@@ -21,10 +21,10 @@ TEST_F(Loops, LanesComeTogetherAfterOneHasFenced) {
   EXPECT_GST_REQUESTS(p, 2);
 }
 
-TEST_F(Loops, LanesComeTogetherAfterOneHasSlept) {
-  const Profile p = Measure([&] { SleepInOneLane(out.data(), in.data(), 100); });
-  EXPECT_GLD_REQUESTS(p, 100 + 1);
-  EXPECT_GST_REQUESTS(p, 2);
+TEST_F(Loops, LanesDoNotWaitForOneThatSleeps) {
+  const Profile p = Measure([&] { SleepInOneLane(out.data(), in.data(), 1); });
+  EXPECT_GLD_REQUESTS(p, 1 + 2);
+  EXPECT_GST_REQUESTS(p, 1 + 2);
 }
 
 TEST_F(Loops, AnUnusedLoadIsNotMade) {

@@ -55,6 +55,7 @@ enum class Flow : U8 {
   kCall,         // detail<Call>()
   kReturn,
   kExit,
+  kSleep,       // The warp's other lanes go on without these.
   kCollective,  // Waits for the lanes in `members`, which may be at another op of the same kind.
   kWholeWarp,   // Waits for every lane, at this very op.
 };

@@ -215,6 +215,12 @@ void Warp::Transfer(const Op& op, Mask lanes) {
       return CallEach(op, lanes);
     case Flow::kReturn:
       return Return(lanes);
+    case Flow::kSleep: {
+      op.run(*this, op, lanes);
+      const bool gives_way = std::ranges::any_of(
+          strands_, [](const Strand& other) { return !other.meeting && !other.spinning; });
+      return Park({.op = &op + 1, .lanes = lanes, .frame = frame_, .spinning = gives_way});
+    }
     case Flow::kExit:
       live_ &= ~lanes;
       return HoldMeetings();

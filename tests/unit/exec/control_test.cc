@@ -83,17 +83,21 @@ std::string Repeating(int times, const std::string& body) {
          "; @%p bra loop;";
 }
 
-TEST(Divergence, EndsAfterACountedLoopThatFencesOrSleeps) {
+TEST(Divergence, EndsAfterACountedLoopThatFences) {
   for (const char* body :
-       {"membar.gl;", "nanosleep.u32 20;",
+       {"membar.gl;",
         "ld.volatile.global.u32 %a, [%data]; setp.eq.u32 %q, %a, 0; @%q mov.u32 %b, 1;"}) {
     EXPECT_EQ(LanesAfter(Repeating(10'000, body)), Words(32, kAll)) << body;
   }
-  EXPECT_EQ(
-      LanesAfter(
-          R"(mov.u32 %a, %clock; loop: nanosleep.u32 20; mov.u32 %b, %clock; sub.s32 %b, %b, %a;
+  EXPECT_EQ(LanesAfter(
+                R"(mov.u32 %a, %clock; loop: membar.gl; mov.u32 %b, %clock; sub.s32 %b, %b, %a;
                           setp.lt.u32 %p, %b, 5000000; @%p bra loop;)"),
-      Words(32, kAll));
+            Words(32, kAll));
+}
+
+TEST(Divergence, OutlastsASleep) {
+  EXPECT_EQ(LanesAfter(Repeating(1, "nanosleep.u32 20;")),
+            EachOf(32, [](U32 t) { return t == 0 ? 1 : ~1U; }));
 }
 
 TEST(Divergence, EndsAfterALoopThatCouldWaitButMovesOn) {

@@ -208,7 +208,10 @@ void Sleep(Warp& warp, const Op& op, Mask lanes) {
   warp.NotePoll(op, lanes);
 }
 
-void DecodeNanosleep(Decoder& d) { d.Emit({Sleep, 4}, {}, {d.Source(0, TakeIntegerType(d))}); }
+void DecodeNanosleep(Decoder& d) {
+  const Slot nanoseconds = d.Source(0, TakeIntegerType(d));
+  d.Emit(Flow::kSleep, {Sleep, 4}).sources[0] = nanoseconds;
+}
 
 constexpr InstructionSpec kInstructions[] = {{"atom", DecodeAtomic},
                                              {"fence", DecodeFence},
