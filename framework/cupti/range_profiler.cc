@@ -136,7 +136,7 @@ std::map<std::string, double, std::less<>> RangeProfiler::Sum(std::size_t ranges
   if (const auto [stored, dropped] = Decode(); stored != ranges || dropped != 0) {
     throw Error(fmt::format(
         "CUPTI's hardware counters cover {} of the work's {} ranges, and it dropped {}. Measure "
-        "fewer launches at a time.",
+        "fewer launches at a time, and move any copies and memsets to Options().BeforeEachRun().",
         stored, ranges, dropped));
   }
 

@@ -31,7 +31,9 @@ __global__ void reread_after_sleep(int* out, const int* in, int rounds) {
 #pragma unroll 1
   for (int i = 0; i < rounds; ++i) {
     __nanosleep(20);
-    sum += __ldca(in);
+    int word = 0;
+    asm volatile("ld.global.ca.s32 %0, [%1];" : "=r"(word) : "l"(in));
+    sum += word;
   }
   out[threadIdx.x] = sum;
 }
