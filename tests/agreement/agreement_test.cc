@@ -72,6 +72,7 @@ TEST_P(Kernel, AgreesWithTheGpu) {
   if (!outcome.same_compiler) return;
 
   const auto known = std::ranges::find(kKnownDifferences, GetParam().name, &KnownDifference::name);
+  if (known != kKnownDifferences.end() && known->depends_on_nvcc && outcome.metrics.empty()) return;
   const std::set<std::string> listed =
       known == kKnownDifferences.end() ? std::set<std::string>() : known->metrics;
   EXPECT_EQ(outcome.metrics, listed)

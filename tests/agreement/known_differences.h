@@ -13,6 +13,7 @@ struct KnownDifference {
   std::string name;  // "tuning/gemm.Tiled".
   std::set<std::string> metrics;
   std::string reason;
+  bool depends_on_nvcc = false;  // So it is absent where nvcc makes the PTX that the GPU ran.
 };
 
 inline const std::vector<KnownDifference> kKnownDifferences = {
@@ -22,7 +23,9 @@ inline const std::vector<KnownDifference> kKnownDifferences = {
      "On a GPU the warps of a block make each other retry. The model runs one at a time."},
     {"tuning/language.PerThreadHistogram",
      {"local_load_transactions"},
-     "ptxas loads one element of a local vector again, where the PTX keeps it in a register."},
+     "One version of nvcc loads an element of a local vector twice on some machines, and once on "
+     "others.",
+     true},
     {"tuning/libraries.CubDeviceScan",
      {"local_load_transactions", "local_store_transactions"},
      "The kernel spills, on a path that it does not take, so its local metrics are not measured."},
