@@ -56,10 +56,13 @@ Warp::Turn Warp::Run(bool overtake) {
   if (asleep_) return Turn::kBlocked;
   turn_end_ = core_.steps + kStepsInATurn;
   progressed_ = false;
-  for (Strand& strand : strands_) strand.spinning = false;
+  for (Strand& strand : strands_) strand.spinning = strand.sleeping = false;
 
   Turn turn = Turn::kBlocked;
-  while (Strand* chosen = asleep_ ? nullptr : Choose()) {
+  while (!asleep_) {
+    Strand* chosen = Choose();
+    if (chosen == nullptr && WakeSleepers()) chosen = Choose();
+    if (chosen == nullptr) break;
     const Op* op = chosen->op;
     const Mask lanes = chosen->lanes;
     Enter(std::move(chosen->frame));
@@ -90,7 +93,7 @@ Warp::Strand* Warp::Choose() {
   for (Strand& strand : strands_) {
     if (strand.meeting) continue;
     const U64 order = Order(*strand.op, *strand.frame);
-    if (!strand.spinning &&
+    if (!strand.spinning && !strand.sleeping &&
         (order < best_order || best == nullptr || (order == best_order && strand.op < best->op))) {
       next_order_ = std::min(next_order_, best_order);
       best = &strand;
@@ -100,6 +103,12 @@ Warp::Strand* Warp::Choose() {
     }
   }
   return best;
+}
+
+bool Warp::WakeSleepers() {
+  bool any = false;
+  for (Strand& strand : strands_) any |= std::exchange(strand.sleeping, false);
+  return any;
 }
 
 void Warp::Park(Strand strand, bool merge) {
@@ -215,12 +224,9 @@ void Warp::Transfer(const Op& op, Mask lanes) {
       return CallEach(op, lanes);
     case Flow::kReturn:
       return Return(lanes);
-    case Flow::kSleep: {
+    case Flow::kSleep:
       op.run(*this, op, lanes);
-      const bool gives_way = std::ranges::any_of(
-          strands_, [](const Strand& other) { return !other.meeting && !other.spinning; });
-      return Park({.op = &op + 1, .lanes = lanes, .frame = frame_, .spinning = gives_way});
-    }
+      return Park({.op = &op + 1, .lanes = lanes, .frame = frame_, .sleeping = true});
     case Flow::kExit:
       live_ &= ~lanes;
       return HoldMeetings();

@@ -85,6 +85,7 @@ class Warp {
     std::shared_ptr<Frame> frame;
     bool meeting = false;  // Waits at a collective for lanes of other strands.
     bool spinning = false;
+    bool sleeping = false;  // Runs only when no other strand can.
   };
   enum class Stop : U8 {
     kParked,
@@ -96,6 +97,7 @@ class Warp {
   static U64 Order(const Op& op, const Frame& frame) { return U64{~frame.depth} << 32 | op.rank; }
 
   Strand* Choose();
+  bool WakeSleepers();  // False if there are none.
   Stop RunStrand(const Op* op, Mask lanes);
   std::optional<Stop> JudgeIteration(const Op& latch, Mask lanes);
   U64 DigestOfLoops(const Op& latch, Mask lanes) const;
