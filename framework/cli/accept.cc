@@ -23,6 +23,7 @@ namespace fs = std::filesystem;
 
 struct Offer {
   const Process* process;
+  const TestRun* test;
   const BaselineCheck* check;
 };
 
@@ -61,10 +62,11 @@ class Acceptance {
     };
     if (request_.prune && !executable.folder.empty()) folder_of(executable);
     for (const TestRun& test : process.results.tests) {
+      if (test.outcome == Outcome::kUnfinished) RefuseUnfinished(process, test);
       for (const BaselineCheck& check : test.checks) {
         const std::string origin = Describe(check.profile.origin());
         if (test.may_be_recorded()) {
-          folder_of(check.target).offers[{origin, check.key}].push_back({&process, &check});
+          folder_of(check.target).offers[{origin, check.key}].push_back({&process, &test, &check});
         } else if (test.outcome == Outcome::kFailed) {
           Refuse(fmt::format("{}  ({})", check.key, origin),
                  check.comparison.error.empty()
@@ -110,6 +112,19 @@ class Acceptance {
     refusals_[subject].insert(reason);
   }
 
+  // What the test measured earlier in that folder is not what its user means to accept.
+  void RefuseUnfinished(const Process& process, const TestRun& test) {
+    Refuse(test.name, *FailureNote(test));
+    const auto is_outdated = [&](const Offer& offer) {
+      return offer.test->name == test.name &&
+             offer.process->results.target.name == process.results.target.name &&
+             offer.process->file.parent_path() == process.file.parent_path();
+    };
+    for (auto& [path, folder] : folders_) {
+      for (auto& [entry, offers] : folder.offers) std::erase_if(offers, is_outdated);
+    }
+  }
+
   void NoteChange(const std::string& file, std::string_view verb, const std::string& key) {
     changes_[file] += fmt::format(
         "  {}  {}\n", palette_.Paint(Colour::kGreen, fmt::format("{:7}", verb)), Printable(key));
@@ -136,7 +151,7 @@ class Acceptance {
     for (const auto& [device_and_key, offers] : folder.offers) {
       const auto& [device, key] = device_and_key;
       const std::string subject = fmt::format("{}  ({})", key, device);
-      if (!Agree(subject, offers)) continue;
+      if (offers.empty() || !Agree(subject, offers)) continue;
       for (const Offer& offer : offers) {
         observations.push_back(ObservationOf(*offer.check));
         if (const auto note = offer.process->replaced.find(key);

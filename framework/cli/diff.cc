@@ -28,6 +28,7 @@ namespace fs = std::filesystem;
 struct Values {
   Entry entry;
   Profile profile;
+  bool is_from_gpu = false;
 };
 
 // A test's name, then its target, which a file does not know.
@@ -59,7 +60,7 @@ Side FileSide(const std::string& path) {
   const bool is_model = fs::absolute(path).parent_path().filename() == "model";
   Tests tests;
   for (const auto& [key, entry] : baselines.architecture.entries)
-    tests[key][""] = {*baselines.Lookup(key)};
+    tests[key][""] = {.entry = *baselines.Lookup(key), .is_from_gpu = !is_model};
   return {.devices = {{is_model ? "model: " + path : path, std::move(tests)}}};
 }
 
@@ -75,7 +76,7 @@ Side ResultsSide(const std::string& path) {
              .notes = {*note}});
       }
       for (const NamedProfile& named : ProfilesOf(test)) {
-        Values values{.profile = named.profile};
+        Values values{.profile = named.profile, .is_from_gpu = named.profile.backend() == "gpu"};
         for (const std::string& metric : named.profile.Metrics()) {
           values.entry.expectations.push_back({.metric = metric,
                                                .value = named.profile[metric],
@@ -87,8 +88,9 @@ Side ResultsSide(const std::string& path) {
     }
   }
   if (side.devices.empty())
-    throw Error(
-        fmt::format("The tests in {} measured nothing, so there is nothing to compare.", path));
+    throw Error(fmt::format("The tests in {} measured nothing, so there is nothing to compare.{}",
+                            path,
+                            side.failures.empty() ? "" : " Some failed: see warpcheck report."));
   return side;
 }
 
@@ -143,17 +145,17 @@ bool IsHiddenByGap(const std::string& name, const Profile& profile) {
   return traffic.space != Space::kLocal && HasGap(profile, traffic);
 }
 
-bool BeginsToSpill(const Expectation& old_one, const Profile& before, const Profile& after) {
+bool BeginsToSpill(const Expectation& old_one, const Values& before, const Profile& after) {
   if (!after.measured() || !IsHiddenBySpill(old_one.metric, after)) return false;
-  if (!before.measured()) return true;
   // What a GPU counted may be the very spill that the model cannot count.
-  return before.backend() == "gpu" ? old_one.value == 0 : !IsHiddenBySpill(old_one.metric, before);
+  if (before.is_from_gpu) return Level(old_one) == 0;
+  return !before.profile.measured() || !IsHiddenBySpill(old_one.metric, before.profile);
 }
 
 MetricChange CompareMetric(const std::string& metric, const Values& before, const Values& after) {
   const Expectation* old_one = before.entry.Find(metric);
   const Expectation* new_one = after.entry.Find(metric);
-  if (old_one != nullptr && BeginsToSpill(*old_one, before.profile, after.profile)) {
+  if (old_one != nullptr && BeginsToSpill(*old_one, before, after.profile)) {
     return ToMetricChange({.expected = *old_one, .change = Change::kWorse});
   }
   MetricChange row{.metric = metric, .status = Status::kChanged};
@@ -239,7 +241,9 @@ void CompareTests(const Tests& before, const Tests& after, const ReportEntry& bl
 // fine.
 void AddFailure(const ReportEntry& failure, Report& report) {
   std::erase_if(report.entries, [&](const ReportEntry& entry) {
-    return entry.name == failure.name && entry.status != Status::kRegressed &&
+    const bool is_its = entry.name == failure.name || entry.name.starts_with(failure.name + ":") ||
+                        entry.name.starts_with(failure.name + "#");
+    return is_its && entry.status != Status::kRegressed &&
            (entry.origin == failure.origin || entry.status == Status::kRemoved);
   });
   report.entries.push_back(failure);

@@ -80,14 +80,16 @@ void DropReplacedRuns(std::vector<Process>& processes) {
     std::erase_if(process.results.tests, [&](const TestRun& run) {
       for (const LaterRun& later : later_runs[{target, run.name}]) {
         if (!Replaces(*later.process, process)) continue;
+        // A skip hides no result, but it is all that an unfinished test may ever give.
+        if (later.run->outcome == Outcome::kSkipped && run.outcome != Outcome::kUnfinished)
+          continue;
         NoteDifferences(process, run, later);
         return true;
       }
       return false;
     });
     for (const TestRun& run : process.results.tests) {
-      if (run.outcome != Outcome::kSkipped)
-        later_runs[{target, run.name}].push_back({&process, &run});
+      later_runs[{target, run.name}].push_back({&process, &run});
     }
   }
 }

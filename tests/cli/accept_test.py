@@ -91,6 +91,13 @@ class Accept(ProjectTest):
         self.assertRegex(text, "refused  Particles.Energy .*\n.*another reason")
         self.assertNotIn("Particles", self.files()[MODEL])
 
+    def test_takes_nothing_from_before_a_crash(self) -> None:
+        self.project.regress()
+        results = self.project.run_tests("results", SAMPLE_CRASH="1")
+        text = self.warpcheck(1, "accept", results)
+        self.assertRegex(text, "refused  Transpose.Tiled\n.*it crashed")
+        self.assertIn("No baseline changed", text)
+
     def test_prunes_neither_skipped_nor_filtered_tests(self) -> None:
         self.project.record(SAMPLE_COMMIT="1")
         file = self.project.expectations / MODEL

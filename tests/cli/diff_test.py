@@ -90,6 +90,13 @@ class Diff(ProjectTest):
         edit(after, "launches", lambda kernel: kernel.update(spilled_bytes=96))
         self.assertIn("spills, not counted", self.warpcheck(1, "diff", before, after))
         self.warpcheck(0, "diff", pose_as_gpu(before), after)
+        gap = {"kernel": "k", "space": "local", "kind": "load", "cause": "spills", "stack": []}
+        edit(after, "gaps", lambda profile: profile.update(gaps=[gap]))
+        (self.project.root / "model").mkdir()
+        for name, status in ("sm_90.toml", 0), ("model/sm_90.toml", 1):
+            file = self.file(name, "gld_requests = 1\n[tests.'Transpose.Tiled']")
+            file.write_text(file.read_text() + "local_load_transactions = 180\n")
+            self.warpcheck(status, "diff", file, after)
 
     def test_traffic_that_is_no_longer_counted_is_a_failure(self) -> None:
         before, after = (self.project.run_tests(name, TILED) for name in ("before", "after"))

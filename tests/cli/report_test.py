@@ -72,6 +72,11 @@ class Report(ProjectTest):
         self.assertRegex(self.warpcheck(1, "report", results), "Copy.Vectorised.*\n.*it crashed")
         self.warpcheck(0, "report", self.project.run_tests("results", copy))
 
+    def test_a_skip_clears_a_crash_too(self) -> None:
+        self.project.record()
+        self.project.run_tests("results", SAMPLE_CRASH="1")
+        self.warpcheck(0, "report", self.project.run_tests("results"))
+
     def test_a_failure_round_a_suite_fails_its_tests(self) -> None:
         self.project.record()
         text = self.warpcheck(1, "report", self.project.run_tests("results", SAMPLE_TEARDOWN="1"))

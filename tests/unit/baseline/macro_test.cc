@@ -102,6 +102,13 @@ TEST_F(Macro, RecordsNothingFromATestThatFailsOrSkips) {
                                      Key("Copy.Labelled:größe \"2\"")));
 }
 
+TEST_F(Macro, RecordsNoRepetitionIfAnEnvironmentFails) {
+  EXPECT_EQ(Probe("Copy.Once", std::string(kUpdate) + "PROBE_BAD_ENVIRONMENT=1", "--gtest_repeat=2")
+                .status,
+            1);
+  EXPECT_THAT(Entries(), IsEmpty());
+}
+
 TEST_F(Macro, NeverWritesFromADeathTestsChild) {
   for (const std::string style : {"fast", "threadsafe"}) {
     const Outcome outcome =

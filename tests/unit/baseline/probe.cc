@@ -59,6 +59,12 @@ class UnsoundSuite : public testing::Test {
 };
 TEST_F(UnsoundSuite, Passes) { EXPECT_BASELINE(Copy()); }
 
+class Surroundings : public testing::Environment {
+  void TearDown() override { EXPECT_EQ(std::getenv("PROBE_BAD_ENVIRONMENT"), nullptr); }
+};
+const testing::Environment* const surroundings =
+    testing::AddGlobalTestEnvironment(new Surroundings);
+
 TEST(Intercepts, ThenFails) {
   EXPECT_NONFATAL_FAILURE(EXPECT_BASELINE(Copy()), "has no baseline");
   ADD_FAILURE();
