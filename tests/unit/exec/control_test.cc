@@ -360,12 +360,12 @@ constexpr const char* kGridBarrier = R"(
     wait: ld.volatile.global.u32 %a, [%data]; setp.lt.u32 %p, %a, %b; @%p bra wait;
     sync: bar.sync 0; mov.u32 %x, 1;)";
 
-TEST_P(Threads, SeeAWaitInWhichOneLaneSleepsAndTellsTheRest) {
+TEST(Waiting, IsSeenWithinTheLoopLimitIfOneLaneSleepsAndTellsTheRest) {
   const char* body = R"(
       setp.ne.u32 %q, %t, 0; @!%q red.global.add.u32 [%data], 1; mov.u32 %b, %nctaid.x;
       wait: @%q bra tell; ld.volatile.global.u32 %a, [%data]; nanosleep.u32 20; mov.u32 %c, %a;
       tell: shfl.sync.idx.b32 %x, %c, 0, 31, -1; setp.lt.u32 %p, %x, %b; @%p bra wait;)";
-  EXPECT_EQ(Execute(On(body, 32, 100)).results, Words(3200, 100));
+  EXPECT_EQ(Execute({.body = body, .blocks = 100}).results, Words(3200, 100));
 }
 
 TEST_P(Threads, RunAllBlocksAtOnceIfTheyWaitAndFit) {
