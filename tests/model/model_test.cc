@@ -165,11 +165,13 @@ TEST_F(Model, GivesACublasHandleThatCannotCompute) {
 }
 #endif
 
+// Any GPU is hidden, since a kernel that gets past the model would fault there on the model's
+// memory.
 Outcome Probe(const std::string& tests, const std::string& variables = "",
               const std::string& variant = "") {
   return RunCommand(
       "env -u WARPCHECK_ARCH -u GTEST_OUTPUT -u GTEST_TOTAL_SHARDS -u GTEST_SHARD_INDEX "
-      "WARPCHECK_BACKEND=model " +
+      "CUDA_VISIBLE_DEVICES=-1 WARPCHECK_BACKEND=model " +
       variables + " '" PROBE + variant + "' --gtest_color=no --gtest_filter=" + tests);
 }
 
@@ -243,10 +245,8 @@ TEST(ModelProcess, ServesCallsBeforeAndAfterMain) {
 
 TEST(ModelProcess, StandsAsideForTheOtherBackends) {
   for (const std::string backend : {"gpu", "off"}) {
-    EXPECT_THAT(
-        Probe("Probe.CallsTheRealRuntime", "CUDA_VISIBLE_DEVICES=-1 WARPCHECK_BACKEND=" + backend)
-            .text,
-        HasSubstr("[  PASSED  ] 1 test."));
+    EXPECT_THAT(Probe("Probe.CallsTheRealRuntime", "WARPCHECK_BACKEND=" + backend).text,
+                HasSubstr("[  PASSED  ] 1 test."));
   }
 }
 

@@ -26,11 +26,11 @@ _warpcheck_program_target(programs)
 set_source_files_properties(bad_input_test.cc PROPERTIES COMPILE_DEFINITIONS
   WARPCHECK_ADOPTED_PROGRAM="$<TARGET_FILE:adopted_program>")
 add_dependencies(programs adopted_program)
-set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_SOURCE_DIR}/run_alone.cmake")
 
 warpcheck_add_test(faulting_program
   SOURCES fault_test.cc LIBRARIES program_kernels PROPERTIES LABELS programs)
 _warpcheck_program_target(faulting_program)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_SOURCE_DIR}/run_alone.cmake")
 
 warpcheck_add_test(static_runtime_program
   SOURCES static_runtime_test.cc LIBRARIES program_kernels ${CMAKE_DL_LIBS}
