@@ -61,8 +61,8 @@ class Acceptance {
       return folder;
     };
     if (request_.prune && !executable.folder.empty()) folder_of(executable);
+    RefuseUnfinished(process);
     for (const TestRun& test : process.results.tests) {
-      if (test.outcome == Outcome::kUnfinished) RefuseUnfinished(process, test);
       for (const BaselineCheck& check : test.checks) {
         const std::string origin = Describe(check.profile.origin());
         if (test.may_be_recorded()) {
@@ -112,11 +112,17 @@ class Acceptance {
     refusals_[subject].insert(reason);
   }
 
-  // What the test measured earlier in that folder is not what its user means to accept.
-  void RefuseUnfinished(const Process& process, const TestRun& test) {
-    Refuse(test.name, *FailureNote(test));
+  // What such a test measured earlier in that folder is not what its user means to accept.
+  void RefuseUnfinished(const Process& process) {
+    std::set<std::string_view> unfinished;
+    for (const TestRun& test : process.results.tests) {
+      if (test.outcome != Outcome::kUnfinished) continue;
+      Refuse(test.name, *FailureNote(test));
+      unfinished.insert(test.name);
+    }
+    if (unfinished.empty()) return;
     const auto is_outdated = [&](const Offer& offer) {
-      return offer.test->name == test.name &&
+      return unfinished.contains(offer.test->name) &&
              offer.process->results.target.name == process.results.target.name &&
              offer.process->file.parent_path() == process.file.parent_path();
     };

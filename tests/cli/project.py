@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 REPOSITORY = Path(__file__).parents[2]
-CI_ROOT = "/ci/runner/work/project"
+CI_ROOT = "/ci/runner/work/project"  # Made up: it stands for another machine's checkout.
 EXPECTATIONS = "expectations/cli_sample"
 
 HOSTILE = (
