@@ -1,6 +1,8 @@
 // CUDA graphs give the totals that their kernels would give if launched one by one.
 
 #include <array>
+#include <chrono>
+#include <thread>
 
 #include "programs/program_test.h"
 
@@ -156,6 +158,30 @@ TEST_F(Graphs, UpdatedAfterInstantiation) {
     Launch(executable);
   });
   EXPECT_GLD_TRANSACTIONS(p, (2 + 8) * kSectors);
+}
+
+TEST_F(Graphs, UpdatedAndLaunchedOnAnotherStreamStayInOrder) {
+  WARPCHECK_REQUIRE_GPU();
+  const Graph graph = EmptyGraph();
+  ReadArguments arguments(out, in, 1);
+  const cudaKernelNodeParams parameters = ReadNode(arguments);
+  cudaGraphNode_t node = nullptr;
+  CheckCuda(cudaGraphAddKernelNode(&node, graph.get(), nullptr, 0, &parameters));
+  const Executable executable = Instantiate(graph);
+  const auto sevens = Floats(kThreads, 7);
+  const Owned<cudaStream_t> other = NewStream();
+  const auto pause = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(200)); };
+
+  const Profile p = Measure([&] {
+    Launch(executable);  // Patching waits for the GPU, so it must come before the pause.
+    CheckCuda(cudaLaunchHostFunc(stream.get(), pause, nullptr));
+    CheckCuda(cudaGraphLaunch(executable.get(), stream.get()));
+    arguments.in = sevens.data();
+    CheckCuda(cudaGraphExecKernelNodeSetParams(executable.get(), node, &parameters));
+    CheckCuda(cudaGraphLaunch(executable.get(), other.get()));
+  });
+  EXPECT_GLD_TRANSACTIONS(p, 3 * kSectors);
+  ExpectOutput(7);
 }
 
 TEST_F(Graphs, UpdatedFromAnotherGraphAndThenByNode) {
