@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <vector>
 
-#include <cupti_version.h>
 #include <fmt/core.h>
 
 #include <warpcheck/error.h>
@@ -62,7 +61,16 @@ std::vector<fs::path> CuptiCandidates() {
   return candidates;
 }
 
+// From 13.2, every call crashes without a driver, even cuptiGetVersion. That release added this
+// one.
+bool NeedsDriver(void* library) { return dlsym(library, "cuptiActivityGetStructSize") != nullptr; }
+
 Cupti BindCupti(void* library) {
+  if (NeedsDriver(library) && !DriverSeesGpu()) {
+    throw Error(
+        "There is no GPU, and CUPTI needs one from version 13.2. Give the path of an older CUPTI "
+        "in WARPCHECK_CUPTI.");
+  }
   Cupti table;
   constexpr std::string_view fix = "CUPTI is too old. Install that of CUDA 12.6 Update 2 or later";
   WARPCHECK_CUPTI_FUNCTIONS(WARPCHECK_BIND)
@@ -105,8 +113,6 @@ const Driver& LoadDriver() {
 
 const Cupti& LoadCupti() {
   static const Cupti& cupti = *new Cupti([] {
-    constexpr int kCrashesWithoutDriver = 130200;
-    if (CUPTI_API_VERSION >= kCrashesWithoutDriver) LoadDriver();
     std::string first_failure;
     for (const fs::path& candidate : CuptiCandidates()) {
       if (void* library = dlopen(candidate.c_str(), kOpenFlags)) return BindCupti(library);

@@ -76,7 +76,7 @@ bool DriverSeesGpu();
 // The initialised driver. Throws an Error if there is none, or it has no GPU.
 const Driver& LoadDriver();
 
-// Throws an Error if CUPTI is missing or too old.
+// Throws an Error if CUPTI is missing, too old, or lacks the driver that it needs.
 const Cupti& LoadCupti();
 
 // Most CUPTI functions take one struct, which begins with its own size:

@@ -10,3 +10,4 @@ extern "C" int Succeed() { return 0; }
 
 WARPCHECK_DRIVER_FUNCTIONS(DEFAULT)
 WARPCHECK_CUPTI_FUNCTIONS(DEFAULT)
+DEFAULT(cuptiActivityGetStructSize)  // Marks the fake as CUPTI 13.2 or later.

@@ -14,6 +14,16 @@ from project import REPOSITORY, ProjectTest, environment
 BUSY, NO_PERMISSION, SUBSCRIBED = "26", "35", "39"
 
 
+def fake_machine(gpus: int) -> dict[str, str]:
+    """The variables that put the fake driver and CUPTI in place of the real ones."""
+    fake = Path(os.environ["FAKE_NVIDIA"])
+    return {
+        "LD_LIBRARY_PATH": str(fake.parent),
+        "WARPCHECK_CUPTI": str(fake),
+        "FAKE_GPUS": str(gpus),
+    }
+
+
 class CommandLine(ProjectTest):
     def test_each_help_has_examples(self) -> None:
         self.assertIn("0 fine, 1 regression, 2 error", self.warpcheck(0, "--help"))
@@ -43,10 +53,7 @@ class CommandLine(ProjectTest):
 
 class Doctor(ProjectTest):
     def doctor(self, status: int, gpus: int = 1, **variables: str) -> str:
-        fake = Path(os.environ["FAKE_NVIDIA"])
-        defaults = {"LD_LIBRARY_PATH": str(fake.parent), "WARPCHECK_CUPTI": str(fake)}
-        variables = defaults | variables
-        return self.warpcheck(status, "doctor", cwd=None, FAKE_GPUS=str(gpus), **variables)
+        return self.warpcheck(status, "doctor", cwd=None, **(fake_machine(gpus) | variables))
 
     def test_no_gpu_is_an_error_only_if_one_is_asked_for(self) -> None:
         self.assertIn("auto takes model", self.doctor(0, gpus=0))
@@ -118,6 +125,10 @@ class Metrics(ProjectTest):
         self.assertIn("dram__sectors_read.sum\n    # of sectors read from DRAM\n", text)
         self.assertNotIn("l1tex__", text)
         self.assertIn("No counter", self.warpcheck(2, "metrics", "--chip", "gh100", "nonsense"))
+
+    def test_a_cupti_that_needs_a_driver_is_not_called_without_one(self) -> None:
+        text = self.warpcheck(2, "metrics", "--chip", "gh100", cwd=None, **fake_machine(gpus=0))
+        self.assertIn("CUPTI needs one from version 13.2", text)
 
     def test_manual_is_current(self) -> None:
         page = (REPOSITORY / "docs/metrics.md").read_text()
