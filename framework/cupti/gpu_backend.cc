@@ -125,8 +125,7 @@ class CuptiBackend final : public Backend {
     Watcher::IgnoreCallbacksAtExit();
     const auto& instructions =
         devices_.try_emplace(gpu.device, libraries_.cupti, gpu).first->second;
-    // Or a context that was lost while CUPTI started would be blamed on the work.
-    Check(libraries_.driver, libraries_.driver.cuCtxSynchronize(), "start the GPU's counters");
+    RequireLiveContext(libraries_.driver);
     const auto lock = watcher_.Lock();
     return contexts_[handle] = std::make_shared<Context>(Context{std::move(gpu), &instructions});
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <warpcheck/error.h>
+
 #include "cupti/counter_lock.h"
 #include "cupti/status.h"
 
@@ -77,6 +79,17 @@ GpuContext OpenCurrentContext(const Libraries& libraries) {
   gpu.chip = ChipName(cupti, gpu.device);
   gpu.counter_availability = QueryAvailability(cupti, gpu);
   return gpu;
+}
+
+void RequireLiveContext(const Driver& driver) {
+  const CUresult status = driver.cuCtxSynchronize();
+  if (status == CUDA_ERROR_LAUNCH_FAILED) {
+    throw Error(
+        "The CUDA context was lost while the GPU's counters started: CUDA_ERROR_LAUNCH_FAILED. A "
+        "kernel that faults in another process on the same GPU can do this. Mend that kernel, or "
+        "if a test faults on purpose, give it CTest's RUN_SERIAL property.");
+  }
+  Check(driver, status, "start the GPU's counters");
 }
 
 }  // namespace warpcheck::cupti

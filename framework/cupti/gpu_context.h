@@ -31,4 +31,8 @@ std::string ChipName(const Cupti& cupti, CUdevice device);
 // Throws an Error if the current context cannot be counted on.
 GpuContext OpenCurrentContext(const Libraries& libraries);
 
+// If another process's kernel faults while a context is being opened, CUPTI reports success but the
+// context is lost. This throws an Error for that, which would otherwise be blamed on the work.
+void RequireLiveContext(const Driver& driver);
+
 }  // namespace warpcheck::cupti

@@ -254,6 +254,12 @@ TEST_F(GpuBackendTest, NamesTheFixForEachWayToBeKeptFromTheCounters) {
   EXPECT_THAT(measure, FailsWith("dcgmi profile --pause"));
 }
 
+TEST_F(GpuBackendTest, DoesNotBlameTheWorkForAContextLostBeforeIt) {
+  FailIn("cuCtxSynchronize", CUDA_ERROR_LAUNCH_FAILED);
+  EXPECT_THAT([&] { Measure([] { ADD_FAILURE() << "The work ran."; }); },
+              FailsWith("faults in another process"));
+}
+
 TEST_F(GpuBackendTest, TriesThreeSessionsToReadTheCounters) {
   FailIn("cuptiRangeProfilerDecodeData", CUPTI_ERROR_UNKNOWN, 3);
   EXPECT_THAT([&] { MeasureLaunches(1, kBankReads); }, FailsWith("Could not read the hardware"));
