@@ -179,11 +179,11 @@ GraphContents GraphTwins::Contents(CUgraphExec exec) {
 CUgraphExec GraphTwins::Twin(CUgraphExec exec, CUstream stream) {
   Entry& entry = Countable(exec);
   if (entry.copy == nullptr) return exec;
-  const std::optional<CUstream> last_stream = std::exchange(entry.last_stream, stream);
+  const Queue queue(stream, std::this_thread::get_id());
+  const std::optional<Queue> last_queue = std::exchange(entry.last_queue, queue);
   if (entry.twin != nullptr) return entry.twin;
   // Launches of one graph never overlap, but those of a twin and its replacement could.
-  if (last_stream.value_or(stream) != stream)
-    Check(driver_, driver_.cuCtxSynchronize(), kCopyGraph);
+  if (last_queue.value_or(queue) != queue) Check(driver_, driver_.cuCtxSynchronize(), kCopyGraph);
   CUgraphExec twin = nullptr;
   Check(driver_, driver_.cuGraphInstantiateWithFlags(&twin, entry.copy, 0), kCopyGraph);
   entry.destroy_twin = Cleanup([this, twin] { driver_.cuGraphExecDestroy(twin); });
@@ -201,7 +201,7 @@ void GraphTwins::DestroyTwin(Entry& entry) {
 void GraphTwins::DestroyTwins() {
   for (auto& [exec, entry] : entries_) {
     DestroyTwin(entry);
-    entry.last_stream.reset();
+    entry.last_queue.reset();
   }
 }
 

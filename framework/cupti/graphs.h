@@ -4,6 +4,8 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "cupti/cleanup.h"
@@ -38,6 +40,9 @@ class GraphTwins {
   void ForgetContext(CUcontext context);
 
  private:
+  // With the thread, since every thread's default stream has the same handle.
+  using Queue = std::pair<CUstream, std::thread::id>;
+
   struct Entry {
     CUcontext context = nullptr;
     std::vector<CUgraphNode> nodes;                      // The user's, by which updates name them.
@@ -49,8 +54,8 @@ class GraphTwins {
     std::optional<GraphContents> contents;
     CUgraphExec twin = nullptr;
     Cleanup destroy_twin;
-    std::optional<CUstream> last_stream;  // Of a twin's launch in this run.
-    std::string problem;                  // Why it cannot be counted.
+    std::optional<Queue> last_queue;  // Of a twin's launch in this run.
+    std::string problem;              // Why it cannot be counted.
   };
 
   void Instantiated(CUgraphExec exec, CUgraph graph, CUcontext context);

@@ -169,19 +169,25 @@ TEST_F(Graphs, UpdatedAndLaunchedOnAnotherStreamStayInOrder) {
   CheckCuda(cudaGraphAddKernelNode(&node, graph.get(), nullptr, 0, &parameters));
   const Executable executable = Instantiate(graph);
   const auto sevens = Floats(kThreads, 7);
-  const Owned<cudaStream_t> other = NewStream();
   const auto pause = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(200)); };
-
-  const Profile p = Measure([&] {
-    Launch(executable);  // Patching waits for the GPU, so it must come before the pause.
-    CheckCuda(cudaLaunchHostFunc(stream.get(), pause, nullptr));
-    CheckCuda(cudaGraphLaunch(executable.get(), stream.get()));
-    arguments.in = sevens.data();
+  const auto launch = [&](const DeviceArray<float>* source, cudaStream_t in_stream) {
+    arguments.in = source->data();
     CheckCuda(cudaGraphExecKernelNodeSetParams(executable.get(), node, &parameters));
-    CheckCuda(cudaGraphLaunch(executable.get(), other.get()));
-  });
-  EXPECT_GLD_TRANSACTIONS(p, 3 * kSectors);
-  ExpectOutput(7);
+    CheckCuda(cudaGraphLaunch(executable.get(), in_stream));
+  };
+
+  for (const bool from_thread : {false, true}) {
+    const Profile p = Measure([&] {
+      launch(&in,
+             cudaStreamPerThread);  // Patching waits for the GPU, so it comes before the pause.
+      CheckCuda(cudaLaunchHostFunc(cudaStreamPerThread, pause, nullptr));
+      launch(&in, cudaStreamPerThread);
+      if (!from_thread) return launch(&sevens, stream.get());
+      std::thread(launch, &sevens, cudaStreamPerThread).join();
+    });
+    EXPECT_GLD_TRANSACTIONS(p, 3 * kSectors);
+    ExpectOutput(7);
+  }
 }
 
 TEST_F(Graphs, UpdatedFromAnotherGraphAndThenByNode) {
