@@ -353,7 +353,20 @@ TEST(CounterLock, IsFreedWhenItsHolderIsKilled) {
   unsetenv("WARPCHECK_BUSY_TIMEOUT");
 }
 
-TEST(HostApi, EveryChipFromTuringOnHasTheCataloguesCounters) {
+class HostApi : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      LoadCupti();
+    } catch (const Error& error) {
+      if (std::string_view(error.what()).starts_with("There is no GPU"))
+        GTEST_SKIP() << error.what();
+      throw;
+    }
+  }
+};
+
+TEST_F(HostApi, EveryChipFromTuringOnHasTheCataloguesCounters) {
   const Cupti& cupti = LoadCupti();
   std::set<std::string> families;
   for (const std::string& name : SupportedChips(cupti)) {
@@ -383,7 +396,7 @@ TEST(HostApi, EveryChipFromTuringOnHasTheCataloguesCounters) {
   EXPECT_TRUE(families.contains("GB") || CUDA_VERSION < 12080);
 }
 
-TEST(HostApi, SuggestsTheNearestRawName) {
+TEST_F(HostApi, SuggestsTheNearestRawName) {
   const ChipCounters chip(LoadCupti(), "GH100", {});
   EXPECT_THAT([&] { chip.Resolve("dram__sectors_raed.sum"); },
               FailsWith("Did you mean \"dram__sectors_read.sum\"?"));
