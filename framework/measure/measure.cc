@@ -59,6 +59,12 @@ void RequireNoCudaError(const internal::Runtime& runtime, std::string_view when)
                             // model's.
   const cudaError_t status = waited != cudaSuccess ? waited : pending;
   if (status == cudaSuccess) return;
+  if (waited == cudaErrorStreamCaptureUnsupported) {
+    throw Error(fmt::format(
+        "A stream is still being captured {}, so the GPU cannot be waited for. End the capture "
+        "first, and measure the launch of its graph.",
+        when));
+  }
   const bool faulted = runtime.synchronize() != cudaSuccess;
   throw Error(fmt::format(
       "CUDA error {}: {} ({}). {}", when, runtime.error_name(status), runtime.error_text(status),

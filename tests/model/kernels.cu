@@ -15,11 +15,15 @@ __global__ void __launch_bounds__(64) bounded(int* data) {
   data[threadIdx.x] = staged[blockDim.x - 1 - threadIdx.x];
 }
 
+__global__ void use_heap(void** result) { *result = malloc(16); }
+
 __global__ void weigh() { atomicAdd(&total, weights[threadIdx.x] * counts[threadIdx.x]); }
 
 void Bump(int* data, dim3 grid, dim3 block, std::size_t shared_bytes, cudaStream_t stream) {
   bump<<<grid, block, shared_bytes, stream>>>(data);
 }
+
+void UseHeap(void** result) { use_heap<<<1, 1>>>(result); }
 
 void Weigh() { weigh<<<1, 4>>>(); }
 

@@ -12,6 +12,9 @@ const void* BumpKernel();
 // Has __launch_bounds__(64), and 1,024 bytes of static shared memory.
 const void* BoundedKernel();
 
+// *result = malloc(16), on the device.
+void UseHeap(void** result);
+
 // total += weights[i] * counts[i] for i below 4. The counts start as 1, 2, 3 and 4.
 void Weigh();
 const void* ConstantWeights();

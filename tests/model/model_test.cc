@@ -143,6 +143,39 @@ TEST_F(Model, ThrowsForAnInvalidLaunchEvenIfTheWorkClearsIt) {
   }
 }
 
+TEST_F(Model, StopsAGraphThatUsesMemoryAfterFreeingIt) {
+  const auto owner = NewStream();
+  cudaStream_t stream = owner.get();
+  void* memory = nullptr;
+  bool went_on = false;
+  CheckCuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  CheckCuda(cudaMallocAsync(&memory, 128, stream));
+  CheckCuda(cudaFreeAsync(memory, stream));
+  Bump(static_cast<int*>(memory), 1, 32, 0, stream);
+  CheckCuda(
+      cudaLaunchHostFunc(stream, [](void* flag) { *static_cast<bool*>(flag) = true; }, &went_on));
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  CheckCuda(cudaStreamEndCapture(stream, &graph));
+  CheckCuda(cudaGraphInstantiate(&executable, graph, 0));
+  EXPECT_THAT(FailureOf([&] { cudaGraphLaunch(executable, stream); }), HasSubstr("Out-of-bounds"));
+  EXPECT_FALSE(went_on);
+  CheckCuda(cudaGraphExecDestroy(executable));
+  CheckCuda(cudaGraphDestroy(graph));
+}
+
+TEST_F(Model, HostAndManagedMemoryNeedNoRoomOnTheDevice) {
+  std::size_t room = 0;
+  CheckCuda(cudaMemGetInfo(&room, nullptr));
+  void* memory = nullptr;
+  CheckCuda(cudaMalloc(&memory, room));  // Never touched, so it costs the host nothing.
+  const std::shared_ptr<void> all(memory, cudaFree);
+  ASSERT_EQ(cudaMallocHost(&memory, 128), cudaSuccess);
+  CheckCuda(cudaFreeHost(memory));
+  ASSERT_EQ(cudaMallocManaged(&memory, 128), cudaSuccess);
+  CheckCuda(cudaFree(memory));
+}
+
 TEST_F(Model, RefusesAStaleHandle) {
   cudaStream_t stale = NewStream().get();
   EXPECT_EQ(cudaStreamSynchronize(stale), cudaErrorInvalidResourceHandle);

@@ -1,11 +1,12 @@
 // The CUDA runtime as programs rely on it. Each of these holds on a GPU and under the model alike.
 
 #include <array>
+#include <set>
 #include <thread>
 #include <vector>
 
 #include "model/kernels.h"
-#include "programs/program_test.h"
+#include "model/runtime_api_test.h"
 
 namespace warpcheck::test {
 namespace {
@@ -13,37 +14,11 @@ namespace {
 using ::testing::Each;
 using ::testing::ElementsAre;
 
-class RuntimeApi : public KernelTest {
- protected:
-  // Also clears the error, which has to be the last one.
-  static void ExpectRefused(cudaError_t status, cudaError_t expected) {
-    EXPECT_EQ(status, expected);
-    EXPECT_EQ(cudaPeekAtLastError(), expected);
-    EXPECT_EQ(cudaGetLastError(), expected);
-    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
-  }
-
-  static cudaMemoryType TypeOf(const void* address) {
-    cudaPointerAttributes attributes{};
-    CheckCuda(cudaPointerGetAttributes(&attributes, address));
-    return attributes.type;
-  }
-
-  static Owned<cudaGraphExec_t> Instantiate(cudaGraph_t graph) {
-    cudaGraphExec_t executable = nullptr;
-    CheckCuda(cudaGraphInstantiate(&executable, graph, 0));
-    CheckCuda(cudaGraphDestroy(graph));
-    return {executable, cudaGraphExecDestroy};
-  }
-
-  static Owned<cudaEvent_t> NewEvent(unsigned flags) {
-    cudaEvent_t event = nullptr;
-    CheckCuda(cudaEventCreateWithFlags(&event, flags));
-    return {event, cudaEventDestroy};
-  }
-
-  const DeviceArray<int> zeros{std::vector<int>(32)};
-};
+cudaMemoryType TypeOf(const void* address) {
+  cudaPointerAttributes attributes{};
+  CheckCuda(cudaPointerGetAttributes(&attributes, address));
+  return attributes.type;
+}
 
 TEST_F(RuntimeApi, KernelsReachEveryKindOfMemory) {
   constexpr std::size_t kBytes = 32 * sizeof(int);
@@ -192,53 +167,47 @@ TEST_F(RuntimeApi, EventsAndHostFunctionsFollowTheirStream) {
   EXPECT_THAT(zeros.ToHost(), Each(1));
 }
 
-TEST_F(RuntimeApi, ACaptureTakesInTheStreamsThatJoinIt) {
-  const auto origin = NewStream();
-  const auto side = NewStream();
-  const auto event = NewEvent(cudaEventDisableTiming);
-  CheckCuda(cudaStreamBeginCapture(origin.get(), cudaStreamCaptureModeGlobal));
-  Bump(zeros.data(), 1, 32, 0, origin.get());
-  CheckCuda(cudaEventRecord(event.get(), origin.get()));
-  CheckCuda(cudaStreamWaitEvent(side.get(), event.get()));
-  Bump(zeros.data(), 1, 32, 0, side.get());
-  CheckCuda(cudaEventRecord(event.get(), side.get()));
-  CheckCuda(cudaStreamWaitEvent(origin.get(), event.get()));
-  cudaGraph_t graph = nullptr;
-  CheckCuda(cudaStreamEndCapture(origin.get(), &graph));
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusActive;
-  CheckCuda(cudaStreamIsCapturing(side.get(), &status));
-  EXPECT_EQ(status, cudaStreamCaptureStatusNone);
-  std::size_t nodes = 0;
-  CheckCuda(cudaGraphGetNodes(graph, nullptr, &nodes));
-  EXPECT_EQ(nodes, 2U);
-
-  const auto executable = Instantiate(graph);
+TEST_F(RuntimeApi, ThePitchOfASingleRowIsIgnored) {
+  const std::vector<int> ones(32, 1);
+  CheckCuda(cudaMemcpy2D(zeros.data(), 0, ones.data(), 0, zeros.bytes(), 1, cudaMemcpyDefault));
+  EXPECT_THAT(zeros.ToHost(), Each(1));
+  CheckCuda(cudaMemset2D(zeros.data(), 0, 0, zeros.bytes(), 1));
   EXPECT_THAT(zeros.ToHost(), Each(0));
-  const Profile p = Measure([&] {
-    for (int i = 0; i < 3; ++i) CheckCuda(cudaGraphLaunch(executable.get(), side.get()));
-  });
-  EXPECT_KERNEL_LAUNCHES(p, 6);
-  EXPECT_THAT(zeros.ToHost(), Each(6));
+  ExpectRefused(cudaMemset2D(zeros.data(), 0, 0, 4, 2), cudaErrorInvalidValue);
 }
 
-TEST_F(RuntimeApi, AGraphIsBuiltNodeByNode) {
-  cudaGraph_t graph = nullptr;
-  CheckCuda(cudaGraphCreate(&graph, 0));
-  const cudaMemsetParams fill{
-      .dst = zeros.data(), .value = 1000, .elementSize = 4, .width = 32, .height = 1};
-  int* data = zeros.data();
-  std::array<void*, 1> arguments = {&data};
-  const cudaKernelNodeParams kernel{.func = const_cast<void*>(BumpKernel()),
-                                    .gridDim = 1,
-                                    .blockDim = 32,
-                                    .kernelParams = arguments.data()};
-  cudaGraphNode_t first = nullptr;
-  cudaGraphNode_t second = nullptr;
-  CheckCuda(cudaGraphAddMemsetNode(&first, graph, nullptr, 0, &fill));
-  CheckCuda(cudaGraphAddKernelNode(&second, graph, &first, 1, &kernel));
-  data = nullptr;  // The node has its own copy.
-  CheckCuda(cudaGraphLaunch(Instantiate(graph).get(), nullptr));
-  EXPECT_THAT(zeros.ToHost(), Each(1001));
+TEST_F(RuntimeApi, EachDefaultStreamHasAnIdOfItsOwn) {
+  std::set<unsigned long long> ids;
+  const auto note = [&](cudaStream_t stream) {
+    unsigned long long id = 0;
+    CheckCuda(cudaStreamGetId(stream, &id));
+    ids.insert(id);
+  };
+  note(cudaStreamLegacy);
+  note(cudaStreamPerThread);
+  std::thread(note, cudaStreamPerThread).join();
+  EXPECT_EQ(ids.size(), 3U);
+}
+
+TEST(DeviceReset, SparesStreamOrderedMemory) {
+  void* memory = nullptr;
+  CheckCuda(cudaMallocAsync(&memory, 128, nullptr));
+  CheckCuda(cudaDeviceSynchronize());
+  CheckCuda(cudaDeviceReset());
+  EXPECT_EQ(cudaFree(memory), cudaSuccess);
+}
+
+TEST(DeviceReset, IsTheOnlyWayToResizeAHeapThatWasUsed) {
+  const auto resize = [] { return cudaDeviceSetLimit(cudaLimitMallocHeapSize, 16 << 20); };
+  {
+    const DeviceArray<void*> result(1);
+    UseHeap(result.data());
+    EXPECT_NE(result.ToHost().front(), nullptr);
+  }
+  EXPECT_EQ(resize(), cudaErrorInvalidValue);
+  cudaGetLastError();
+  CheckCuda(cudaDeviceReset());
+  EXPECT_EQ(resize(), cudaSuccess);
 }
 
 }  // namespace

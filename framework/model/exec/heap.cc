@@ -30,6 +30,11 @@ bool Heap::Free(U64 address) {
   return true;
 }
 
+bool Heap::WasUsed() {
+  const std::lock_guard lock(mutex_);
+  return !live_.empty() || !spare_.empty();
+}
+
 void Heap::Clear() {
   const std::lock_guard lock(mutex_);
   for (const auto& [address, size] : live_) memory_.Free(reinterpret_cast<void*>(address));

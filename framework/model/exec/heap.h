@@ -21,6 +21,7 @@ class Heap {
   // False unless the address is that of a live allocation.
   bool Free(U64 address);
   void Clear();
+  bool WasUsed();
 
  private:
   DeviceMemory& memory_;

@@ -1,5 +1,6 @@
 target_sources(warpcheck_measure PRIVATE
   allocations.cc
+  api/captures.cc
   api/copies.cc
   api/cublas.cc
   api/devices.cc
@@ -9,10 +10,12 @@ target_sources(warpcheck_measure PRIVATE
   api/memory.cc
   api/streams.cc
   architecture.cc
+  capture.cc
   cubin.cc
   device.cc
   fat_binary.cc
   faults.cc
+  graph.cc
   launch.cc
   model_backend.cc
   module.cc

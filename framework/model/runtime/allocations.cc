@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 namespace warpcheck::model {
 namespace {
@@ -31,7 +32,7 @@ std::optional<Allocation> Allocations::AtOrBefore(std::uint64_t address) const {
 std::optional<AddressRange> Allocations::FindAtOrBefore(std::uint64_t address) const {
   const std::shared_lock lock(mutex_);
   const std::optional<Allocation> found = AtOrBefore(address);
-  return found ? std::optional(found->range) : std::nullopt;
+  return found && found->is_live ? std::optional(found->range) : std::nullopt;
 }
 
 std::optional<Allocation> Allocations::Containing(const void* address) const {
@@ -46,8 +47,8 @@ void* Allocations::Allocate(std::size_t bytes, MemoryKind kind, unsigned flags) 
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) return nullptr;
   const std::lock_guard lock(mutex_);
-  by_start_[Address(start)] = {{Address(start), bytes}, kind, flags};
-  if (kind == MemoryKind::kDevice) device_bytes_ += bytes;
+  by_start_[Address(start)] = {{Address(start), bytes}, kind, flags, kind != MemoryKind::kGraph};
+  if (FillsDevice(kind)) device_bytes_ += bytes;
   return start;
 }
 
@@ -61,19 +62,36 @@ bool Allocations::Register(void* start, std::size_t bytes, unsigned flags) {
 
 void Allocations::Release(const Allocation& allocation) {
   if (allocation.kind == MemoryKind::kRegistered) return;
-  if (allocation.kind == MemoryKind::kDevice) device_bytes_ -= allocation.range.size;
+  if (FillsDevice(allocation.kind)) device_bytes_ -= allocation.range.size;
   munmap(reinterpret_cast<void*>(allocation.range.begin), WithGap(allocation.range.size));
 }
 
 void Allocations::Free(void* allocation) {
   const std::lock_guard lock(mutex_);
-  if (const auto node = by_start_.extract(Address(allocation))) Release(node.mapped());
+  const auto found = by_start_.find(Address(allocation));
+  if (found == by_start_.end()) return;
+  found->second.is_live = false;
+  if (found->second.kind != MemoryKind::kGraph) Release(by_start_.extract(found).mapped());
 }
 
-void Allocations::FreeAllButModules() {
+bool Allocations::Revive(void* start) {
+  const std::lock_guard lock(mutex_);
+  return !std::exchange(by_start_.at(Address(start)).is_live, true);
+}
+
+void Allocations::Disown(void* start) {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_start_.find(Address(start));
+  if (found == by_start_.end()) return;
+  found->second.kind = MemoryKind::kOrphaned;
+  if (!found->second.is_live) Release(by_start_.extract(found).mapped());
+}
+
+void Allocations::FreeAtReset() {
   const std::lock_guard lock(mutex_);
   std::erase_if(by_start_, [&](const auto& entry) {
-    if (entry.second.kind == MemoryKind::kModule) return false;
+    const MemoryKind kind = entry.second.kind;
+    if (kind == MemoryKind::kModule || kind == MemoryKind::kPooled) return false;
     Release(entry.second);
     return true;
   });

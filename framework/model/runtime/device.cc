@@ -117,16 +117,25 @@ Variable Device::VariableOf(const Registry::Symbol& symbol) {
                 [&] { return ModuleOf(symbol.binary).VariableNamed(symbol.name); });
 }
 
-Stream& Device::StreamOf(cudaStream_t handle) {
-  const bool is_default =
-      handle == nullptr || handle == cudaStreamLegacy || handle == cudaStreamPerThread;
-  return is_default ? default_streams_[std::this_thread::get_id()] : streams[handle];
+bool Device::IsLegacy(cudaStream_t handle) const {
+  return handle == cudaStreamLegacy || (handle == nullptr && !null_stream_is_per_thread);
 }
 
-void Device::Submit(cudaStream_t stream, cudaGraphNodeType type, Operation operation) {
-  if (const std::shared_ptr<Capture> capture = StreamOf(stream).capture.lock()) {
-    capture->graph.nodes.push_back({type, std::move(operation)});
-    return;
+Stream& Device::StreamOf(cudaStream_t handle) {
+  if (IsLegacy(handle)) return legacy_stream_;
+  const bool is_per_thread = handle == nullptr || handle == cudaStreamPerThread;
+  return is_per_thread ? per_thread_streams_[std::this_thread::get_id()] : streams[handle];
+}
+
+Stream& Device::UseStream(cudaStream_t handle) {
+  if (IsLegacy(handle)) captures.RequireLegacyStreamIsFree();
+  return StreamOf(handle);
+}
+
+void Device::Submit(cudaStream_t handle, cudaGraphNodeType type, Operation operation) {
+  Stream& stream = UseStream(handle);
+  if (const std::shared_ptr<Capture> capture = stream.capture.lock()) {
+    return capture->Add(stream, {type, std::move(operation)});
   }
   RequireNoKernelFault();
   operation();
@@ -135,13 +144,14 @@ void Device::Submit(cudaStream_t stream, cudaGraphNodeType type, Operation opera
 void Device::Reset() {
   ClearStickyStatus();
   streams.Clear();
+  per_thread_streams_.clear();
   events.Clear();
   graphs.Clear();
   executable_graphs.Clear();
   limits.clear();
   flags = 0;
   heap.Clear();
-  memory.FreeAllButModules();
+  memory.FreeAtReset();
   for (auto& [id, module] : modules_) module->Reset();
 }
 

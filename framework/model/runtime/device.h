@@ -11,6 +11,7 @@
 #include "model/exec/heap.h"
 #include "model/runtime/allocations.h"
 #include "model/runtime/architecture.h"
+#include "model/runtime/capture.h"
 #include "model/runtime/module.h"
 #include "model/runtime/registry.h"
 #include "model/runtime/streams.h"
@@ -37,9 +38,12 @@ class Device {
   Variable VariableAt(const void* host_address);
   Variable VariableOf(const Registry::Symbol& symbol);
 
+  bool IsLegacy(cudaStream_t handle) const;
   Stream& StreamOf(cudaStream_t handle);
+  // For work or a wait, which a capture may forbid in the legacy stream.
+  Stream& UseStream(cudaStream_t handle);
   // Runs the operation, unless the stream is being captured. Refuses after a kernel's fault.
-  void Submit(cudaStream_t stream, cudaGraphNodeType type, Operation operation);
+  void Submit(cudaStream_t handle, cudaGraphNodeType type, Operation operation);
 
   void Reset();
 
@@ -48,7 +52,9 @@ class Device {
   HandleTable<Stream, cudaStream_t> streams;
   HandleTable<Event, cudaEvent_t> events;
   HandleTable<Graph, cudaGraph_t> graphs;
-  HandleTable<Graph, cudaGraphExec_t> executable_graphs;
+  HandleTable<ExecutableGraph, cudaGraphExec_t> executable_graphs;
+  OpenCaptures captures;
+  bool null_stream_is_per_thread = false;   // For the call being served.
   std::map<cudaLimit, std::size_t> limits;  // Those that have been set.
   unsigned flags = 0;
   Recording* recording = nullptr;  // Set while Measure runs the work.
@@ -62,8 +68,9 @@ class Device {
   std::optional<Architecture> architecture_;
   bool architecture_is_fixed_ = false;
   std::map<int, std::unique_ptr<Module>> modules_;
+  Stream legacy_stream_;
   // Not thread_local, since the destructors of static objects may still use them.
-  std::map<std::thread::id, Stream> default_streams_;
+  std::map<std::thread::id, Stream> per_thread_streams_;
 };
 
 // Refuses with the status of a kernel's fault, as whatever waits for a GPU does.

@@ -4,49 +4,36 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <unordered_map>
-#include <vector>
 
 #include <driver_types.h>
 
 #include "model/runtime/faults.h"
+#include "model/runtime/graph.h"
 
 namespace warpcheck::model {
 
-using Operation = std::function<void()>;
-
-// Nodes are in the order in which they were added, so each comes after all that it depends on.
-struct Graph {
-  struct Node {
-    cudaGraphNodeType type;
-    Operation run;
-  };
-
-  std::vector<Node> nodes;
-  std::vector<std::shared_ptr<void>>
-      memory;  // What it frees, which lasts until its last copy goes.
-};
-
-struct Capture {
-  Graph graph;
-  unsigned long long id = 0;
-};
+struct Capture;
 
 // Only the stream that began a capture owns it, so it ends for all that have joined.
 struct Stream {
   unsigned flags = 0;
   int priority = 0;
-  unsigned long long id = 0;
+  unsigned long long id = ++last_id;
   std::shared_ptr<Capture> begun;
   std::weak_ptr<Capture> capture;
+  NodeIndices last_nodes;  // In the capture: what its next work depends on.
+
+  static inline unsigned long long last_id = 0;
 };
 
 struct Event {
   unsigned flags = 0;
   std::optional<std::chrono::steady_clock::time_point> recorded;
+  // If it was last recorded in a capture, it stands for these nodes, and only until that ends.
+  std::optional<NodeIndices> nodes;
   std::weak_ptr<Capture> capture;
 };
 
@@ -60,10 +47,15 @@ class HandleTable {
     return handle;
   }
 
-  Object& operator[](Handle handle) {
+  Object* Find(Handle handle) {
     const auto found = objects_.find(handle);
-    Require(found != objects_.end(), cudaErrorInvalidResourceHandle);
-    return found->second;
+    return found == objects_.end() ? nullptr : &found->second;
+  }
+
+  Object& operator[](Handle handle) {
+    Object* object = Find(handle);
+    Require(object != nullptr, cudaErrorInvalidResourceHandle);
+    return *object;
   }
 
   void Remove(Handle handle) {

@@ -9,12 +9,17 @@ bool IsEmpty(const Box& box) {
   return box.extent.width == 0 || box.extent.height == 0 || box.extent.depth == 0;
 }
 
+// The pitch of a single row means nothing.
+bool RowsOverlap(const Box& box) {
+  return (box.extent.height > 1 || box.extent.depth > 1) && box.extent.width > box.row_pitch;
+}
+
 // A box may be in the host's pageable memory, unless it is said to be on the device. But one that
 // starts in an allocation has to end in it.
 void RequireInBounds(Device& device, const Box& box, bool on_device) {
   if (IsEmpty(box)) return;
   Require(box.start != nullptr);
-  Require(box.extent.width <= box.row_pitch, cudaErrorInvalidPitchValue);
+  Require(!RowsOverlap(box), cudaErrorInvalidPitchValue);
   const std::optional<Allocation> allocation = device.memory.Containing(box.start);
   Require(allocation || !on_device);
   if (!allocation || (allocation->kind == MemoryKind::kRegistered && !on_device)) return;
@@ -27,6 +32,11 @@ void RequireInBounds(Device& device, const Box& box, bool on_device) {
   take(box.extent.depth - 1, box.slice_pitch);
   take(box.extent.height - 1, box.row_pitch);
   take(box.extent.width, 1);
+}
+
+void RequireLive(Device& device, const Box& box) {
+  const std::optional<Allocation> allocation = device.memory.Containing(box.start);
+  Require(IsEmpty(box) || !allocation || allocation->is_live);
 }
 
 template <typename Visit>
@@ -64,8 +74,10 @@ Operation PrepareCopy(Device& device, const Box& to, const Box& from, cudaMemcpy
                     kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
   };
   check();
-  return [check, to, from] {
+  return [&device, check, to, from] {
     check();
+    RequireLive(device, to);
+    RequireLive(device, from);
     ForEachRow(to, [&](std::size_t y, std::size_t z) {
       std::memmove(RowStart(to, y, z), RowStart(from, y, z), to.extent.width);
     });
@@ -86,9 +98,11 @@ Operation PrepareVolumeCopy(Device& device, const cudaMemcpy3DParms* copy) {
 Operation PrepareFill(Device& device, const Box& box, std::uint32_t value,
                       std::size_t value_bytes) {
   Require(value_bytes == 1 || value_bytes == 2 || value_bytes == 4);
+  Require(IsEmpty(box) || !RowsOverlap(box));
   RequireInBounds(device, box, true);
   return [&device, box, value, value_bytes] {
     RequireInBounds(device, box, true);
+    RequireLive(device, box);
     ForEachRow(box, [&](std::size_t y, std::size_t z) {
       std::byte* row = RowStart(box, y, z);
       if (value_bytes == 1) {

@@ -62,6 +62,7 @@ template <typename... Arguments, Operation (*kPrepare)(Device&, Arguments...),
           cudaGraphNodeType kType>
 struct Transfer<kPrepare, kType> {
   static void Now(Device& device, Arguments... arguments) {
+    RequireNotCapturing(device.UseStream(nullptr));
     RequireNoKernelFault();
     kPrepare(device, arguments...)();
   }

@@ -21,8 +21,12 @@ void GetVersion(Device&, int* version) { Put(version, CUDART_VERSION); }
 void GetFlags(Device& device, unsigned* flags) { Put(flags, device.flags | cudaDeviceMapHost); }
 void SetFlags(Device& device, unsigned flags) { device.flags = flags; }
 void GetCacheConfig(Device&, cudaFuncCache* config) { Put(config, cudaFuncCachePreferNone); }
-void Synchronize(Device&) { RequireNoKernelFault(); }
 void Reset(Device& device) { device.Reset(); }
+
+void Synchronize(Device& device) {
+  device.captures.RequireNone();
+  RequireNoKernelFault();
+}
 
 void GetProperties(Device& device, cudaDeviceProp* properties, int ordinal) {
   RequireDeviceZero(ordinal);
@@ -47,13 +51,17 @@ void CanAccessPeer(Device&, int* can, int ordinal, int peer) {
   Put(can, 0);
 }
 
-void SetLimit(Device& device, cudaLimit limit, std::size_t value) { device.limits[limit] = value; }
+void SetLimit(Device& device, cudaLimit limit, std::size_t value) {
+  Require(limit != cudaLimitMallocHeapSize || !device.heap.WasUsed());
+  device.limits[limit] = value;
+}
 
 void GetLimit(Device& device, std::size_t* value, cudaLimit limit) {
   static const auto& defaults =
       *new std::map<cudaLimit, std::size_t>{{cudaLimitStackSize, 1 << 10},
                                             {cudaLimitPrintfFifoSize, 1 << 20},
                                             {cudaLimitMallocHeapSize, Launch().heap_bytes},
+                                            {cudaLimitDevRuntimePendingLaunchCount, 2048},
                                             {cudaLimitMaxL2FetchGranularity, 64},
                                             {cudaLimitPersistingL2CacheSize, 0}};
   const auto& source = device.limits.contains(limit) ? device.limits : defaults;

@@ -16,7 +16,7 @@ int RuntimeRefusal() { return SetLastError(cudaErrorNotSupported); }
 int DriverRefusal() { return CUDA_ERROR_NOT_SUPPORTED; }
 int CublasRefusal() { return kCublasNotSupported; }
 
-// A default stream for each thread needs no other code, since all work runs when it is submitted.
+// Code that was built with per-thread default streams calls functions with these suffixes.
 std::string_view WithoutStreamSuffix(std::string_view name) {
   const bool per_thread = name.ends_with("_ptsz") || name.ends_with("_ptds");
   return per_thread ? name.substr(0, name.rfind('_')) : name;
@@ -40,16 +40,17 @@ cudaError_t StatusOfException() noexcept {
 
 void* FindEntryPoint(std::string_view name) {
   static const auto& by_name = *[] {
-    auto* table = new std::unordered_map<std::string_view, void*>;
+    auto* table = new std::unordered_map<std::string_view, EntryPoint>;
     for (const auto family :
-         {CopyEntryPoints, CublasEntryPoints, DeviceEntryPoints, GraphEntryPoints,
-          KernelEntryPoints, MemoryEntryPoints, StreamEntryPoints}) {
-      for (const EntryPoint& entry : family()) table->emplace(entry.name, entry.function);
+         {CaptureEntryPoints, CopyEntryPoints, CublasEntryPoints, DeviceEntryPoints,
+          GraphEntryPoints, KernelEntryPoints, MemoryEntryPoints, StreamEntryPoints}) {
+      for (const EntryPoint& entry : family()) table->emplace(entry.name, entry);
     }
     return table;
   }();
   const auto found = by_name.find(WithoutStreamSuffix(name));
-  return found == by_name.end() ? nullptr : found->second;
+  if (found == by_name.end()) return nullptr;
+  return found->first == name ? found->second.function : found->second.per_thread_function;
 }
 
 void* RefuseEntryPoint(std::string_view name) {

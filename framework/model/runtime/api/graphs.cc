@@ -1,6 +1,8 @@
-// Stream capture, and graphs whose nodes are added after those that they depend on.
+// Graphs whose nodes are added after those that they depend on.
 
 #include <algorithm>
+
+#include <cuda.h>
 
 #include "model/runtime/api/serve.h"
 #include "model/runtime/launch.h"
@@ -9,46 +11,15 @@
 namespace warpcheck::model {
 namespace {
 
-void BeginCapture(Device& device, cudaStream_t handle, cudaStreamCaptureMode) {
-  static unsigned long long last_id = 0;
-  Require(handle != cudaStreamLegacy, cudaErrorStreamCaptureUnsupported);
-  Stream& stream = device.StreamOf(handle);
-  Require(stream.capture.expired(), cudaErrorIllegalState);
-  stream.capture = stream.begun = std::make_shared<Capture>(Capture{.id = ++last_id});
-}
-
-void EndCapture(Device& device, cudaStream_t handle, cudaGraph_t* graph) {
-  Stream& stream = device.StreamOf(handle);
-  Require(!stream.capture.expired(), cudaErrorIllegalState);
-  Require(stream.begun != nullptr, cudaErrorStreamCaptureUnmatched);
-  const std::shared_ptr<Capture> capture = std::move(stream.begun);
-  if (graph != nullptr) *graph = device.graphs.Add(std::move(capture->graph));
-}
-
-void IsCapturing(Device& device, cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  Put(status, device.StreamOf(stream).capture.expired() ? cudaStreamCaptureStatusNone
-                                                        : cudaStreamCaptureStatusActive);
-}
-
-// The arguments after the id, which vary with the toolkit, ask for the graph so far.
-constexpr auto kGetCaptureInfo = [](Device& device, cudaStream_t stream,
-                                    cudaStreamCaptureStatus* status, unsigned long long* id,
-                                    auto*... graph_so_far) {
-  IsCapturing(device, stream, status);
-  const std::shared_ptr<Capture> capture = device.StreamOf(stream).capture.lock();
-  if (!capture) return;
-  if (id != nullptr) *id = capture->id;
-  if (((graph_so_far != nullptr) || ...)) {
-    throw Error(
-        "The program asked cudaStreamGetCaptureInfo for the graph so far, but the model keeps no "
-        "edges. Do without it, or begin the test with WARPCHECK_REQUIRE_GPU().");
-  }
-};
-
 void Create(Device& device, cudaGraph_t* graph, unsigned) { Put(graph, device.graphs.Add({})); }
 
+const Graph& Copyable(const Graph& graph) {
+  Require(!graph.AllocatesOrFrees(), cudaErrorNotSupported);
+  return graph;
+}
+
 void Clone(Device& device, cudaGraph_t* clone, cudaGraph_t graph) {
-  Put(clone, device.graphs.Add(device.graphs[graph]));
+  Put(clone, device.graphs.Add(Copyable(device.graphs[graph])));
 }
 
 void Destroy(Device& device, cudaGraph_t graph) { device.graphs.Remove(graph); }
@@ -63,10 +34,10 @@ void GetNodeType(Device&, cudaGraphNode_t node, cudaGraphNodeType* type) {
   Put(type, reinterpret_cast<std::uintptr_t>(node) % cudaGraphNodeTypeCount);
 }
 
-Graph::Node& NodeIn(Graph& graph, cudaGraphNode_t node) {
+std::size_t IndexIn(const Graph& graph, cudaGraphNode_t node) {
   const std::size_t index = reinterpret_cast<std::uintptr_t>(node) / cudaGraphNodeTypeCount - 1;
   Require(index < graph.nodes.size() && NodeHandle(index, graph.nodes[index].type) == node);
-  return graph.nodes[index];
+  return index;
 }
 
 void GetNodes(Device& device, cudaGraph_t handle, cudaGraphNode_t* nodes, std::size_t* count) {
@@ -80,8 +51,27 @@ void GetNodes(Device& device, cudaGraph_t handle, cudaGraphNode_t* nodes, std::s
 
 Operation RunAll(const Graph& graph) {
   return [graph] {
-    for (const Graph::Node& node : graph.nodes) node.run();
+    for (const Graph::Node& node : graph.nodes) {
+      if (StickyStatus() == cudaSuccess) node.run();
+    }
   };
+}
+
+// A pointer to each argument, from the list of keys and values that gives them all in one buffer.
+std::vector<void*> Unpack(const Kernel& kernel, void** extra) {
+  std::byte* buffer = nullptr;
+  std::size_t bytes = 0;
+  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    Require(extra[1] != nullptr);
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<std::byte*>(extra[1]);
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) bytes = *static_cast<std::size_t*>(extra[1]);
+  }
+  std::vector<void*> arguments;
+  for (const Parameter& parameter : kernel.parameters) {
+    Require(buffer != nullptr && parameter.offset + parameter.size <= bytes);
+    arguments.push_back(buffer + parameter.offset);
+  }
+  return arguments;
 }
 
 // Each of these gives the operation of a node, from the arguments that follow its dependencies.
@@ -95,13 +85,15 @@ Operation KernelNode(Device& device, const cudaKernelNodeParams* node) {
   const Launch launch{.grid = ToExtent(node->gridDim),
                       .block = ToExtent(node->blockDim),
                       .dynamic_shared_bytes = node->sharedMemBytes};
-  return PrepareLaunch(device, node->func, launch, node->kernelParams);
+  if (node->extra == nullptr) return PrepareLaunch(device, node->func, launch, node->kernelParams);
+  Require(node->kernelParams == nullptr);
+  const Kernel& kernel = *device.FunctionAt(node->func).kernel;
+  return PrepareLaunch(device, node->func, launch, Unpack(kernel, node->extra).data());
 }
 
 Operation FillNode(Device& device, const cudaMemsetParams* fill) {
   Require(fill != nullptr);
-  const std::size_t width = fill->width * fill->elementSize;
-  const Box box = Rows(fill->dst, fill->height > 1 ? fill->pitch : width, width, fill->height);
+  const Box box = Rows(fill->dst, fill->pitch, fill->width * fill->elementSize, fill->height);
   return PrepareFill(device, box, fill->value, fill->elementSize);
 }
 
@@ -110,7 +102,9 @@ Operation HostNode(Device&, const cudaHostNodeParams* node) {
   return [call = *node] { call.fn(call.userData); };
 }
 
-Operation ChildNode(Device& device, cudaGraph_t child) { return RunAll(device.graphs[child]); }
+Operation ChildNode(Device& device, cudaGraph_t child) {
+  return RunAll(Copyable(device.graphs[child]));
+}
 
 template <cudaGraphNodeType kType, auto kPrepare>
 constexpr auto kAddNode = [](Device& device, cudaGraphNode_t* node, cudaGraph_t handle,
@@ -118,8 +112,9 @@ constexpr auto kAddNode = [](Device& device, cudaGraphNode_t* node, cudaGraph_t 
                              auto... arguments) {
   Graph& graph = device.graphs[handle];
   Require(node != nullptr && (dependencies != nullptr || count == 0));
-  for (const cudaGraphNode_t dependency : std::span(dependencies, count)) NodeIn(graph, dependency);
-  graph.nodes.push_back({kType, kPrepare(device, arguments...)});
+  NodeIndices after;
+  for (cudaGraphNode_t each : std::span(dependencies, count)) after.push_back(IndexIn(graph, each));
+  graph.nodes.push_back({kType, kPrepare(device, arguments...), std::move(after)});
   *node = NodeHandle(graph.nodes.size() - 1, kType);
 };
 
@@ -131,9 +126,15 @@ constexpr auto kAddFillNode = kAddNode<cudaGraphNodeTypeMemset, FillNode>;
 constexpr auto kAddHostNode = kAddNode<cudaGraphNodeTypeHost, HostNode>;
 constexpr auto kAddChildNode = kAddNode<cudaGraphNodeTypeGraph, ChildNode>;
 
-void Instantiate(Device& device, cudaGraphExec_t* executable, cudaGraph_t graph,
-                 unsigned long long) {
-  Put(executable, device.executable_graphs.Add(device.graphs[graph]));
+void Instantiate(Device& device, cudaGraphExec_t* executable, cudaGraph_t handle,
+                 unsigned long long flags) {
+  Graph& graph = device.graphs[handle];
+  Require(executable != nullptr);
+  device.captures.RequireUnsafeCallIsAllowed();
+  const auto instance = std::make_shared<Graph>(graph.instance.expired() ? graph : Copyable(graph));
+  graph.instance = instance;
+  *executable = device.executable_graphs.Add(
+      {instance, (flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0});
 }
 
 void InstantiateWithParams(Device& device, cudaGraphExec_t* executable, cudaGraph_t graph,
@@ -146,24 +147,39 @@ void InstantiateWithParams(Device& device, cudaGraphExec_t* executable, cudaGrap
 
 void SetKernelNode(Device& device, cudaGraphExec_t executable, cudaGraphNode_t handle,
                    const cudaKernelNodeParams* params) {
-  Graph::Node& node = NodeIn(device.executable_graphs[executable], handle);
+  Graph& graph = *device.executable_graphs[executable].graph;
+  Graph::Node& node = graph.nodes[IndexIn(graph, handle)];
   Require(node.type == cudaGraphNodeTypeKernel);
   node.run = KernelNode(device, params);
 }
 
 void Update(Device& device, cudaGraphExec_t executable, cudaGraph_t handle,
             cudaGraphExecUpdateResultInfo* result) {
-  Graph& graph = device.executable_graphs[executable];
-  const bool same_shape = std::ranges::equal(graph.nodes, device.graphs[handle].nodes, {},
-                                             &Graph::Node::type, &Graph::Node::type);
-  Put(result, cudaGraphExecUpdateResultInfo{same_shape ? cudaGraphExecUpdateSuccess
-                                                       : cudaGraphExecUpdateErrorTopologyChanged});
-  Require(same_shape, cudaErrorGraphExecUpdateFailure);
-  graph = device.graphs[handle];
+  const auto require = [&](bool condition, cudaGraphExecUpdateResult failure) {
+    Put(result, cudaGraphExecUpdateResultInfo{condition ? cudaGraphExecUpdateSuccess : failure});
+    Require(condition, cudaErrorGraphExecUpdateFailure);
+  };
+  Graph& graph = *device.executable_graphs[executable].graph;
+  const Graph& other = device.graphs[handle];
+  const NodeIndices counterparts = PairNodes(graph, other).value_or(NodeIndices());
+  require(counterparts.size() == graph.nodes.size() && counterparts.size() == other.nodes.size(),
+          cudaGraphExecUpdateErrorTopologyChanged);
+  std::vector<Graph::Node> updated;
+  for (std::size_t i = 0; i < counterparts.size(); ++i) {
+    Graph::Node& node = updated.emplace_back(other.nodes[counterparts[i]]);
+    require(node.type == graph.nodes[i].type, cudaGraphExecUpdateErrorNodeTypeChanged);
+    node.dependencies = graph.nodes[i].dependencies;
+  }
+  graph.nodes = std::move(updated);
 }
 
-void LaunchGraph(Device& device, cudaGraphExec_t executable, cudaStream_t stream) {
-  device.Submit(stream, cudaGraphNodeTypeGraph, RunAll(device.executable_graphs[executable]));
+void LaunchGraph(Device& device, cudaGraphExec_t handle, cudaStream_t stream) {
+  const ExecutableGraph& executable = device.executable_graphs[handle];
+  RequireNotCapturing(device.UseStream(stream));
+  if (executable.frees_on_launch) {
+    for (const Graph::Node& node : executable.graph->nodes) device.memory.Free(node.memory.get());
+  }
+  device.Submit(stream, cudaGraphNodeTypeGraph, RunAll(*executable.graph));
 }
 
 void DestroyExecutable(Device& device, cudaGraphExec_t executable) {
@@ -174,11 +190,6 @@ void DestroyExecutable(Device& device, cudaGraphExec_t executable) {
 
 std::vector<EntryPoint> GraphEntryPoints() {
   return {
-      WARPCHECK_SERVE(cudaStreamBeginCapture, BeginCapture),
-      WARPCHECK_SERVE(cudaStreamEndCapture, EndCapture),
-      WARPCHECK_SERVE(cudaStreamIsCapturing, IsCapturing),
-      WARPCHECK_SERVE(cudaStreamGetCaptureInfo, kGetCaptureInfo),
-      WARPCHECK_SERVE(cudaThreadExchangeStreamCaptureMode, kIgnore),
       WARPCHECK_SERVE(cudaGraphCreate, Create),
       WARPCHECK_SERVE(cudaGraphClone, Clone),
       WARPCHECK_SERVE(cudaGraphDestroy, Destroy),

@@ -13,11 +13,13 @@ std::size_t TotalBytes(Device& device) {
 }
 
 void* Allocate(Device& device, std::size_t bytes, MemoryKind kind, unsigned flags = 0) {
+  if (kind != MemoryKind::kGraph) device.captures.RequireUnsafeCallIsAllowed();
   if (bytes == 0) return nullptr;
   // Choosing the architecture has to wait until all device code is registered, if it can.
   constexpr std::uint64_t kFitsAnyDevice = std::uint64_t{16} << 30;
   const std::uint64_t used = device.memory.device_bytes();
-  const bool fits = (bytes <= kFitsAnyDevice && used <= kFitsAnyDevice - bytes) ||
+  const bool fits = !FillsDevice(kind) ||
+                    (bytes <= kFitsAnyDevice && used <= kFitsAnyDevice - bytes) ||
                     (bytes <= TotalBytes(device) && used <= TotalBytes(device) - bytes);
   void* start = fits ? device.memory.Allocate(bytes, kind, flags) : nullptr;
   Require(start != nullptr, cudaErrorMemoryAllocation);
@@ -28,7 +30,8 @@ void Release(Device& device, void* start, std::initializer_list<MemoryKind> kind
              cudaError_t refusal = cudaErrorInvalidValue) {
   if (start == nullptr) return;
   const std::optional<Allocation> allocation = device.memory.Containing(start);
-  Require(allocation && allocation->range.begin == reinterpret_cast<std::uint64_t>(start) &&
+  Require(allocation && allocation->is_live &&
+              allocation->range.begin == reinterpret_cast<std::uint64_t>(start) &&
               std::ranges::find(kinds, allocation->kind) != kinds.end(),
           refusal);
   device.memory.Free(start);
@@ -73,24 +76,40 @@ void Malloc3D(Device& device, cudaPitchedPtr* volume, cudaExtent extent) {
 }
 
 void Free(Device& device, void* start) {
-  Release(device, start, {MemoryKind::kDevice, MemoryKind::kManaged});
+  device.captures.RequireUnsafeCallIsAllowed();
+  Release(device, start,
+          {MemoryKind::kDevice, MemoryKind::kPooled, MemoryKind::kGraph, MemoryKind::kOrphaned,
+           MemoryKind::kManaged});
 }
 
-void FreeHost(Device& device, void* start) { Release(device, start, {MemoryKind::kPinned}); }
+void FreeHost(Device& device, void* start) {
+  device.captures.RequireUnsafeCallIsAllowed();
+  Release(device, start, {MemoryKind::kPinned});
+}
 
-// A captured allocation has one address for all launches of the graph.
-void MallocAsync(Device& device, void** start, std::size_t bytes, cudaStream_t stream) {
-  const std::shared_ptr<Capture> capture = device.StreamOf(stream).capture.lock();
-  Malloc(device, start, bytes);
-  if (capture) capture->graph.nodes.push_back({cudaGraphNodeTypeMemAlloc, [] {}});
+// A captured allocation has one address for all launches, and must be freed between them.
+void MallocAsync(Device& device, void** result, std::size_t bytes, cudaStream_t handle) {
+  Require(result != nullptr);
+  Stream& stream = device.UseStream(handle);
+  const std::shared_ptr<Capture> capture = stream.capture.lock();
+  void* start = Allocate(device, bytes, capture ? MemoryKind::kGraph : MemoryKind::kPooled);
+  if (capture && start != nullptr) {
+    capture->Add(stream, {.type = cudaGraphNodeTypeMemAlloc,
+                          .run = [&device, start] { Require(device.memory.Revive(start)); },
+                          .memory = {start, [&device](void* own) { device.memory.Disown(own); }}});
+  }
+  *result = start;
 }
 
 void FreeAsync(Device& device, void* start, cudaStream_t stream) {
-  const std::shared_ptr<Capture> capture = device.StreamOf(stream).capture.lock();
-  if (!capture) return Free(device, start);
-  capture->graph.nodes.push_back({cudaGraphNodeTypeMemFree, [] {}});
-  capture->graph.memory.emplace_back(start,
-                                     [&device](void* memory) { device.memory.Free(memory); });
+  if (device.UseStream(stream).capture.expired()) return Free(device, start);
+  if (start == nullptr) return;
+  const std::optional<Allocation> allocation = device.memory.Containing(start);
+  Require(allocation &&
+          (allocation->kind == MemoryKind::kGraph || allocation->kind == MemoryKind::kOrphaned));
+  device.Submit(stream, cudaGraphNodeTypeMemFree, [&device, start] {
+    Release(device, start, {MemoryKind::kGraph, MemoryKind::kOrphaned});
+  });
 }
 
 // Pools only cache memory, so they are all the same one.
@@ -110,6 +129,7 @@ void MallocFromPool(Device& device, void** start, std::size_t bytes, cudaMemPool
 
 void HostRegister(Device& device, void* start, std::size_t bytes, unsigned flags) {
   Require(start != nullptr && bytes > 0);
+  device.captures.RequireUnsafeCallIsAllowed();
   Require(device.memory.Register(start, bytes, flags), cudaErrorHostMemoryAlreadyRegistered);
 }
 
@@ -143,7 +163,7 @@ void PointerGetAttributes(Device& device, cudaPointerAttributes* attributes, con
     return;
   }
   attributes->devicePointer = pointer;
-  if (allocation->kind == MemoryKind::kDevice || allocation->kind == MemoryKind::kModule) {
+  if (FillsDevice(allocation->kind) || allocation->kind == MemoryKind::kModule) {
     attributes->type = cudaMemoryTypeDevice;
     return;
   }

@@ -16,9 +16,11 @@ namespace warpcheck::model {
 struct EntryPoint {
   std::string_view name;
   void* function;
+  void* per_thread_function;  // For code that was built with per-thread default streams.
 };
 
 // Each family is one file.
+std::vector<EntryPoint> CaptureEntryPoints();
 std::vector<EntryPoint> CopyEntryPoints();
 std::vector<EntryPoint> CublasEntryPoints();
 std::vector<EntryPoint> DeviceEntryPoints();
@@ -35,21 +37,27 @@ struct Served;
 
 template <auto kBody, typename... Arguments>
 struct Served<kBody, cudaError_t(Arguments...)> {
+  template <bool kPerThread>
   static cudaError_t Call(Arguments... arguments) noexcept {
     try {
       Device& device = Device::Get();
       const auto lock = device.Lock();
+      device.null_stream_is_per_thread = kPerThread;
       kBody(device, arguments...);
       return cudaSuccess;
     } catch (...) {
       return StatusOfException();
     }
   }
+
+  static EntryPoint Named(std::string_view name) {
+    return {name, reinterpret_cast<void*>(&Call<false>), reinterpret_cast<void*>(&Call<true>)};
+  }
 };
 
 template <typename Function>
 EntryPoint Unchecked(std::string_view name, Function* function) {
-  return {name, reinterpret_cast<void*>(function)};
+  return {name, reinterpret_cast<void*>(function), reinterpret_cast<void*>(function)};
 }
 
 // For hints, which cannot change what a program computes or how it addresses memory.
@@ -68,4 +76,4 @@ inline void RequireDeviceZero(int ordinal) { Require(ordinal == 0, cudaErrorInva
 
 // The toolkit's header gives the signature, and the versioned name that a macro may stand for.
 #define WARPCHECK_SERVE(name, body) WARPCHECK_SERVE_EXPANDED(name, body)
-#define WARPCHECK_SERVE_EXPANDED(name, body) Unchecked(#name, &Served<body, decltype(::name)>::Call)
+#define WARPCHECK_SERVE_EXPANDED(name, body) Served<body, decltype(::name)>::Named(#name)

@@ -11,9 +11,8 @@ namespace {
 constexpr int kGreatestPriority = -5;
 
 void CreateWithPriority(Device& device, cudaStream_t* stream, unsigned flags, int priority) {
-  static unsigned long long last_id = 0;
   Require(stream != nullptr && flags <= cudaStreamNonBlocking);
-  *stream = device.streams.Add({flags, std::clamp(priority, kGreatestPriority, 0), ++last_id});
+  *stream = device.streams.Add({flags, std::clamp(priority, kGreatestPriority, 0)});
 }
 
 void CreateWithFlags(Device& device, cudaStream_t* stream, unsigned flags) {
@@ -51,7 +50,8 @@ void GetDevice(Device& device, cudaStream_t stream, int* ordinal) {
 #endif
 
 void Synchronize(Device& device, cudaStream_t stream) {
-  Require(device.StreamOf(stream).capture.expired(), cudaErrorStreamCaptureUnsupported);
+  RequireNotCapturing(device.UseStream(stream));
+  device.captures.RequireUnsafeCallIsAllowed();
   RequireNoKernelFault();
 }
 
@@ -63,7 +63,7 @@ void LaunchHostFunction(Device& device, cudaStream_t stream, cudaHostFn_t functi
 void AddCallback(Device& device, cudaStream_t stream, cudaStreamCallback_t callback, void* data,
                  unsigned) {
   Require(callback != nullptr);
-  Require(device.StreamOf(stream).capture.expired(), cudaErrorStreamCaptureUnsupported);
+  RequireNotCapturing(device.UseStream(stream));
   callback(stream, StickyStatus(), data);
 }
 
@@ -78,28 +78,56 @@ void CreateEvent(Device& device, cudaEvent_t* event) {
 
 void DestroyEvent(Device& device, cudaEvent_t event) { device.events.Remove(event); }
 
-void Record(Device& device, cudaEvent_t handle, cudaStream_t stream) {
+void Stamp(Event& event) { event = {event.flags, std::chrono::steady_clock::now()}; }
+
+void Record(Device& device, cudaEvent_t handle, cudaStream_t stream_handle) {
   Event& event = device.events[handle];
-  event.capture = device.StreamOf(stream).capture;
-  event.recorded = std::chrono::steady_clock::now();
+  const Stream& stream = device.UseStream(stream_handle);
+  const std::shared_ptr<Capture> capture = stream.capture.lock();
+  if (!capture) return Stamp(event);
+  Require(capture->is_valid, cudaErrorStreamCaptureInvalidated);
+  event.capture = capture;
+  event.nodes = stream.last_nodes;
 }
 
-void RecordWithFlags(Device& device, cudaEvent_t event, cudaStream_t stream, unsigned) {
-  Record(device, event, stream);
+// An external record or wait is a node of the graph, where any other only shapes its edges.
+void CaptureExternal(Device& device, cudaStream_t stream, cudaGraphNodeType type, Operation run) {
+  Require(!device.UseStream(stream).capture.expired(), cudaErrorIllegalState);
+  device.Submit(stream, type, std::move(run));
 }
 
-// Waiting for an event of a capture joins the stream to it.
-void WaitEvent(Device& device, cudaStream_t handle, cudaEvent_t event, unsigned) {
-  Stream& stream = device.StreamOf(handle);
-  const std::shared_ptr<Capture> capture = device.events[event].capture.lock();
-  if (!capture) return;
-  Require(stream.capture.expired() || stream.capture.lock() == capture,
-          cudaErrorStreamCaptureMerge);
-  stream.capture = capture;
+void RecordWithFlags(Device& device, cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  if (flags != cudaEventRecordExternal) return Record(device, event, stream);
+  device.events[event];
+  CaptureExternal(device, stream, cudaGraphNodeTypeEventRecord, [&device, event] {
+    if (Event* surviving = device.events.Find(event)) Stamp(*surviving);
+  });
 }
 
-void SynchronizeEvent(Device& device, cudaEvent_t event) {
-  Require(device.events[event].capture.expired(), cudaErrorCapturedEvent);
+void WaitEvent(Device& device, cudaStream_t handle, cudaEvent_t event_handle, unsigned flags) {
+  Stream& stream = device.UseStream(handle);
+  const Event& event = device.events[event_handle];
+  const std::shared_ptr<Capture> own = stream.capture.lock();
+  const std::shared_ptr<Capture> theirs = event.capture.lock();
+  const bool is_stale = event.nodes && !theirs;
+  if (is_stale && own) own->Invalidate(cudaErrorInvalidValue);
+  Require(!is_stale);
+  if (flags == cudaEventWaitExternal) {
+    return CaptureExternal(device, handle, cudaGraphNodeTypeWaitEvent, [] {});
+  }
+  if (event.nodes) {
+    if (device.IsLegacy(handle)) theirs->Invalidate(cudaErrorStreamCaptureImplicit);
+    Join(stream, theirs, *event.nodes);
+  } else if (own && event.recorded) {
+    own->Invalidate(cudaErrorStreamCaptureIsolation);
+  }
+}
+
+void SynchronizeEvent(Device& device, cudaEvent_t handle) {
+  const Event& event = device.events[handle];
+  if (const auto capture = event.capture.lock()) capture->Invalidate(cudaErrorCapturedEvent);
+  Require(!event.nodes);
+  device.captures.RequireUnsafeCallIsAllowed();
   RequireNoKernelFault();
 }
 
@@ -107,6 +135,8 @@ void SynchronizeEvent(Device& device, cudaEvent_t event) {
 void ElapsedTime(Device& device, float* milliseconds, cudaEvent_t first, cudaEvent_t last) {
   const Event& start = device.events[first];
   const Event& end = device.events[last];
+  Require(start.capture.expired() && end.capture.expired(), cudaErrorCapturedEvent);
+  Require(!start.nodes && !end.nodes);
   Require(
       start.recorded && end.recorded && ((start.flags | end.flags) & cudaEventDisableTiming) == 0,
       cudaErrorInvalidResourceHandle);
