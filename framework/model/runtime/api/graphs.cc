@@ -13,13 +13,13 @@ namespace {
 
 void Create(Device& device, cudaGraph_t* graph, unsigned) { Put(graph, device.graphs.Add({})); }
 
-const Graph& Copyable(const Graph& graph) {
+Graph CopyOf(const Graph& graph) {
   Require(!graph.AllocatesOrFrees(), cudaErrorNotSupported);
   return graph;
 }
 
 void Clone(Device& device, cudaGraph_t* clone, cudaGraph_t graph) {
-  Put(clone, device.graphs.Add(Copyable(device.graphs[graph])));
+  Put(clone, device.graphs.Add(CopyOf(device.graphs[graph])));
 }
 
 void Destroy(Device& device, cudaGraph_t graph) { device.graphs.Remove(graph); }
@@ -103,7 +103,7 @@ Operation HostNode(Device&, const cudaHostNodeParams* node) {
 }
 
 Operation ChildNode(Device& device, cudaGraph_t child) {
-  return RunAll(Copyable(device.graphs[child]));
+  return RunAll(CopyOf(device.graphs[child]));
 }
 
 template <cudaGraphNodeType kType, auto kPrepare>
@@ -131,7 +131,7 @@ void Instantiate(Device& device, cudaGraphExec_t* executable, cudaGraph_t handle
   Graph& graph = device.graphs[handle];
   Require(executable != nullptr);
   device.captures.RequireUnsafeCallIsAllowed();
-  const auto instance = std::make_shared<Graph>(graph.instance.expired() ? graph : Copyable(graph));
+  const auto instance = std::make_shared<Graph>(graph.instance.expired() ? graph : CopyOf(graph));
   graph.instance = instance;
   *executable = device.executable_graphs.Add(
       {instance, (flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0});
