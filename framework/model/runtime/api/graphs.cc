@@ -49,12 +49,10 @@ void GetNodes(Device& device, cudaGraph_t handle, cudaGraphNode_t* nodes, std::s
   *count = nodes == nullptr ? all.size() : std::min(*count, all.size());
 }
 
-Operation RunAll(const Graph& graph) {
-  return [graph] {
-    for (const Graph::Node& node : graph.nodes) {
-      if (StickyStatus() == cudaSuccess) node.run();
-    }
-  };
+void RunAll(const Graph& graph) {
+  for (const Graph::Node& node : graph.nodes) {
+    if (StickyStatus() == cudaSuccess) node.run();
+  }
 }
 
 // A pointer to each argument, from the list of keys and values that gives them all in one buffer.
@@ -103,7 +101,7 @@ Operation HostNode(Device&, const cudaHostNodeParams* node) {
 }
 
 Operation ChildNode(Device& device, cudaGraph_t child) {
-  return RunAll(CopyOf(device.graphs[child]));
+  return [graph = CopyOf(device.graphs[child])] { RunAll(graph); };
 }
 
 template <cudaGraphNodeType kType, auto kPrepare>
@@ -153,33 +151,38 @@ void SetKernelNode(Device& device, cudaGraphExec_t executable, cudaGraphNode_t h
   node.run = KernelNode(device, params);
 }
 
+[[noreturn]] void RefuseUpdate(cudaGraphExecUpdateResultInfo* result,
+                               cudaGraphExecUpdateResult cause) {
+  Put(result, cudaGraphExecUpdateResultInfo{cause});
+  throw Refusal{cudaErrorGraphExecUpdateFailure};
+}
+
 void Update(Device& device, cudaGraphExec_t executable, cudaGraph_t handle,
             cudaGraphExecUpdateResultInfo* result) {
-  const auto require = [&](bool condition, cudaGraphExecUpdateResult failure) {
-    Put(result, cudaGraphExecUpdateResultInfo{condition ? cudaGraphExecUpdateSuccess : failure});
-    Require(condition, cudaErrorGraphExecUpdateFailure);
-  };
   Graph& graph = *device.executable_graphs[executable].graph;
   const Graph& other = device.graphs[handle];
-  const NodeIndices counterparts = PairNodes(graph, other).value_or(NodeIndices());
-  require(counterparts.size() == graph.nodes.size() && counterparts.size() == other.nodes.size(),
-          cudaGraphExecUpdateErrorTopologyChanged);
+  const std::optional<NodeIndices> counterparts = PairNodes(graph, other);
+  if (!counterparts) RefuseUpdate(result, cudaGraphExecUpdateErrorTopologyChanged);
   std::vector<Graph::Node> updated;
-  for (std::size_t i = 0; i < counterparts.size(); ++i) {
-    Graph::Node& node = updated.emplace_back(other.nodes[counterparts[i]]);
-    require(node.type == graph.nodes[i].type, cudaGraphExecUpdateErrorNodeTypeChanged);
+  for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+    Graph::Node& node = updated.emplace_back(other.nodes[(*counterparts)[i]]);
+    if (node.type != graph.nodes[i].type) {
+      RefuseUpdate(result, cudaGraphExecUpdateErrorNodeTypeChanged);
+    }
     node.dependencies = graph.nodes[i].dependencies;
   }
+  Put(result, cudaGraphExecUpdateResultInfo{cudaGraphExecUpdateSuccess});
   graph.nodes = std::move(updated);
 }
 
 void LaunchGraph(Device& device, cudaGraphExec_t handle, cudaStream_t stream) {
-  const ExecutableGraph& executable = device.executable_graphs[handle];
+  const ExecutableGraph executable = device.executable_graphs[handle];
   RequireNotCapturing(device.UseStream(stream));
   if (executable.frees_on_launch) {
     for (const Graph::Node& node : executable.graph->nodes) device.memory.Free(node.memory.get());
   }
-  device.Submit(stream, cudaGraphNodeTypeGraph, RunAll(*executable.graph));
+  RequireNoKernelFault();
+  RunAll(*executable.graph);
 }
 
 void DestroyExecutable(Device& device, cudaGraphExec_t executable) {
