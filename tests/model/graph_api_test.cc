@@ -10,14 +10,12 @@
 #include "model/build_variant.h"
 #include "model/kernels.h"
 #include "model/runtime_api_test.h"
+#include "programs/owned_graphs.h"
 
 namespace warpcheck::test {
 namespace {
 
 using ::testing::Each;
-
-using Graph = Owned<cudaGraph_t>;
-using Work = std::function<void()>;
 
 class GraphApi : public RuntimeApi {
  protected:
@@ -29,34 +27,13 @@ class GraphApi : public RuntimeApi {
     return {stream, cudaStreamDestroy};
   }
 
-  static Graph EmptyGraph() {
-    cudaGraph_t graph = nullptr;
-    CheckCuda(cudaGraphCreate(&graph, 0));
-    return {graph, cudaGraphDestroy};
-  }
-
-  static Graph Capture(cudaStream_t in, const Work& work,
-                       cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal) {
-    CheckCuda(cudaStreamBeginCapture(in, mode));
-    work();
-    cudaGraph_t graph = nullptr;
-    CheckCuda(cudaStreamEndCapture(in, &graph));
-    return {graph, cudaGraphDestroy};
-  }
-
-  static void ExpectNoGraph(cudaStream_t in, const Work& work,
+  static void ExpectNoGraph(cudaStream_t in, const std::function<void()>& work,
                             cudaError_t status = cudaErrorStreamCaptureInvalidated) {
     CheckCuda(cudaStreamBeginCapture(in, cudaStreamCaptureModeGlobal));
     work();
     cudaGraph_t graph = nullptr;
     ExpectRefused(cudaStreamEndCapture(in, &graph), status);
     EXPECT_EQ(graph, nullptr);
-  }
-
-  static Owned<cudaGraphExec_t> Instantiate(const Graph& graph, unsigned long long flags = 0) {
-    cudaGraphExec_t executable = nullptr;
-    CheckCuda(cudaGraphInstantiate(&executable, graph.get(), flags));
-    return {executable, cudaGraphExecDestroy};
   }
 
   cudaError_t BumpIn(cudaStream_t in) const {
@@ -66,7 +43,7 @@ class GraphApi : public RuntimeApi {
 
   // Leaves 1 in each of 32 ints that it allocates.
   Graph CaptureAllocation(int*& memory) const {
-    return Capture(stream, [&] {
+    return CaptureGraph(stream, [&] {
       CheckCuda(cudaMallocAsync(reinterpret_cast<void**>(&memory), zeros.bytes(), stream));
       CheckCuda(cudaMemsetAsync(memory, 0, zeros.bytes(), stream));
       Bump(memory, 1, 32, 0, stream);
@@ -83,10 +60,7 @@ class GraphApi : public RuntimeApi {
 
   cudaGraphNode_t AddBump(const Graph& graph, unsigned threads,
                           const std::vector<cudaGraphNode_t>& after = {}) {
-    const cudaKernelNodeParams parameters = BumpNode(threads);
-    cudaGraphNode_t node = nullptr;
-    CheckCuda(cudaGraphAddKernelNode(&node, graph.get(), after.data(), after.size(), &parameters));
-    return node;
+    return AddKernel(graph.get(), BumpNode(threads), after);
   }
 
   const std::array<Owned<cudaStream_t>, 2> streams = {NewBlockingStream(), NewStream()};
@@ -98,7 +72,7 @@ class GraphApi : public RuntimeApi {
 };
 
 TEST_F(GraphApi, ACaptureTakesInTheStreamsThatJoinIt) {
-  const Graph graph = Capture(stream, [&] {
+  const Graph graph = CaptureGraph(stream, [&] {
     CheckCuda(BumpIn(stream));
     CheckCuda(cudaEventRecord(event.get(), stream));
     CheckCuda(cudaStreamWaitEvent(side, event.get()));
@@ -148,14 +122,14 @@ TEST_F(GraphApi, TheLegacyStreamIsUnusableWhileABlockingOneCaptures) {
   ExpectNoGraph(stream,
                 [&] { ExpectRefused(cudaMemset(data, 1, 4), cudaErrorStreamCaptureImplicit); });
   EXPECT_THAT(zeros.ToHost(), Each(0));
-  Capture(side, [&] { CheckCuda(BumpIn(nullptr)); });
+  CaptureGraph(side, [&] { CheckCuda(BumpIn(nullptr)); });
   EXPECT_THAT(zeros.ToHost(), Each(1));
 }
 
 TEST_F(GraphApi, CodeBuiltForPerThreadStreamsIsCapturedFromThem) {
   const DeviceArray<float> floats(32 * kVariantTerms);
   const auto executable =
-      Instantiate(Capture(cudaStreamPerThread, [&] { per_thread::Sum(floats.data()); }));
+      Instantiate(CaptureGraph(cudaStreamPerThread, [&] { per_thread::Sum(floats.data()); }));
   EXPECT_GLD_TRANSACTIONS(Measure([&] { return cudaGraphLaunch(executable.get(), stream); }),
                           4 * kVariantTerms);
 }
@@ -184,9 +158,9 @@ TEST_F(GraphApi, TheModesSayWhoMayAllocateDuringACapture) {
   };
   ExpectNoGraph(side, refused);
   ExpectNoGraph(side, [&] { std::thread(refused).join(); });
-  Capture(side, allowed, cudaStreamCaptureModeRelaxed);
-  Capture(side, [&] { std::thread(allowed).join(); }, cudaStreamCaptureModeThreadLocal);
-  Capture(side, [&] {
+  CaptureGraph(side, allowed, cudaStreamCaptureModeRelaxed);
+  CaptureGraph(side, [&] { std::thread(allowed).join(); }, cudaStreamCaptureModeThreadLocal);
+  CaptureGraph(side, [&] {
     cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
     CheckCuda(cudaThreadExchangeStreamCaptureMode(&mode));
     EXPECT_EQ(mode, cudaStreamCaptureModeGlobal);
@@ -196,7 +170,7 @@ TEST_F(GraphApi, TheModesSayWhoMayAllocateDuringACapture) {
 }
 
 TEST_F(GraphApi, AGraphIsNeitherInstantiatedNorLaunchedInACapture) {
-  const Graph graph = Capture(stream, [&] { CheckCuda(BumpIn(stream)); });
+  const Graph graph = CaptureGraph(stream, [&] { CheckCuda(BumpIn(stream)); });
   const auto executable = Instantiate(graph);
   ExpectNoGraph(stream, [&] {
     ExpectRefused(cudaGraphLaunch(executable.get(), stream), cudaErrorStreamCaptureUnsupported);
@@ -217,7 +191,7 @@ TEST_F(GraphApi, ACaptureEndsWholeAndWhereItBegan) {
     fork();
     CheckCuda(BumpIn(side));
   };
-  Capture(stream, fork);
+  CaptureGraph(stream, fork);
   ExpectNoGraph(stream, fork_and_work, cudaErrorStreamCaptureUnjoined);
   cudaGraph_t graph = nullptr;
   ExpectNoGraph(stream, [&] {
@@ -236,11 +210,12 @@ TEST_F(GraphApi, OnlyAnExternalEventCrossesTheEdgeOfACapture) {
   ExpectNoGraph(stream, [&] {
     ExpectRefused(cudaStreamWaitEvent(stream, event.get()), cudaErrorStreamCaptureIsolation);
   });
-  const auto executable = Instantiate(Capture(stream, [&] {
+  const auto executable = Instantiate(CaptureGraph(stream, [&] {
     CheckCuda(cudaStreamWaitEvent(stream, event.get(), cudaEventWaitExternal));
     CheckCuda(BumpIn(stream));
     CheckCuda(cudaEventRecordWithFlags(end.get(), stream, cudaEventRecordExternal));
-    Capture(side, [&] { CheckCuda(cudaStreamWaitEvent(side, end.get(), cudaEventWaitExternal)); });
+    CaptureGraph(side,
+                 [&] { CheckCuda(cudaStreamWaitEvent(side, end.get(), cudaEventWaitExternal)); });
   }));
   CheckCuda(cudaGraphLaunch(executable.get(), stream));
   CheckCuda(cudaDeviceSynchronize());
@@ -248,7 +223,7 @@ TEST_F(GraphApi, OnlyAnExternalEventCrossesTheEdgeOfACapture) {
   CheckCuda(cudaEventElapsedTime(&milliseconds, event.get(), end.get()));
   EXPECT_GT(milliseconds, 0);
 
-  Capture(stream, [&] { CheckCuda(cudaEventRecord(event.get(), stream)); });
+  CaptureGraph(stream, [&] { CheckCuda(cudaEventRecord(event.get(), stream)); });
   ExpectRefused(cudaEventQuery(event.get()), cudaErrorInvalidValue);
 }
 
@@ -275,7 +250,7 @@ TEST_F(GraphApi, ItsNextLaunchOrAnotherGraphMayFreeIt) {
   int* memory = nullptr;
   const auto allocating =
       Instantiate(CaptureAllocation(memory), cudaGraphInstantiateFlagAutoFreeOnLaunch);
-  const auto freeing = Instantiate(Capture(stream, [&] {
+  const auto freeing = Instantiate(CaptureGraph(stream, [&] {
     ExpectRefused(cudaFreeAsync(data, stream), cudaErrorInvalidValue);
     CheckCuda(cudaFreeAsync(memory, stream));
   }));

@@ -5,6 +5,7 @@
 
 #include "model/build_variant.h"
 #include "model/kernels.h"
+#include "programs/owned_graphs.h"
 #include "programs/program_test.h"
 #include "support/command.h"
 
@@ -148,20 +149,17 @@ TEST_F(Model, StopsAGraphThatUsesMemoryAfterFreeingIt) {
   cudaStream_t stream = owner.get();
   void* memory = nullptr;
   bool went_on = false;
-  CheckCuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  CheckCuda(cudaMallocAsync(&memory, 128, stream));
-  CheckCuda(cudaFreeAsync(memory, stream));
-  Bump(static_cast<int*>(memory), 1, 32, 0, stream);
-  CheckCuda(
-      cudaLaunchHostFunc(stream, [](void* flag) { *static_cast<bool*>(flag) = true; }, &went_on));
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  CheckCuda(cudaStreamEndCapture(stream, &graph));
-  CheckCuda(cudaGraphInstantiate(&executable, graph, 0));
-  EXPECT_THAT(FailureOf([&] { cudaGraphLaunch(executable, stream); }), HasSubstr("Out-of-bounds"));
+  const Graph graph = CaptureGraph(stream, [&] {
+    CheckCuda(cudaMallocAsync(&memory, 128, stream));
+    CheckCuda(cudaFreeAsync(memory, stream));
+    Bump(static_cast<int*>(memory), 1, 32, 0, stream);
+    CheckCuda(
+        cudaLaunchHostFunc(stream, [](void* flag) { *static_cast<bool*>(flag) = true; }, &went_on));
+  });
+  const Executable executable = Instantiate(graph);
+  EXPECT_THAT(FailureOf([&] { cudaGraphLaunch(executable.get(), stream); }),
+              HasSubstr("Out-of-bounds"));
   EXPECT_FALSE(went_on);
-  CheckCuda(cudaGraphExecDestroy(executable));
-  CheckCuda(cudaGraphDestroy(graph));
 }
 
 TEST_F(Model, HostAndManagedMemoryNeedNoRoomOnTheDevice) {

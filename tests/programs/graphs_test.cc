@@ -4,6 +4,7 @@
 #include <chrono>
 #include <thread>
 
+#include "programs/owned_graphs.h"
 #include "programs/program_test.h"
 
 namespace warpcheck::test {
@@ -11,21 +12,6 @@ namespace {
 
 using ::testing::Eq;
 using ::testing::HasSubstr;
-
-using Graph = Owned<cudaGraph_t>;
-using Executable = Owned<cudaGraphExec_t>;
-
-Graph EmptyGraph() {
-  cudaGraph_t graph = nullptr;
-  CheckCuda(cudaGraphCreate(&graph, 0));
-  return {graph, cudaGraphDestroy};
-}
-
-Executable Instantiate(const Graph& graph) {
-  cudaGraphExec_t executable = nullptr;
-  CheckCuda(cudaGraphInstantiate(&executable, graph.get(), 0));
-  return {executable, cudaGraphExecDestroy};
-}
 
 cudaKernelNodeParams ReadNode(ReadArguments& arguments) {
   return {.func = StridedReadKernel(),
@@ -38,13 +24,11 @@ class Graphs : public ProgramTest {
  protected:
   // A memset, Read(2) and an Increment, which leave 2 in `out`.
   Graph Capture(bool with_memset = true) const {
-    CheckCuda(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
-    if (with_memset) CheckCuda(cudaMemsetAsync(out.data(), 0, out.bytes(), stream.get()));
-    Read(2, stream.get());
-    Increment(out.data(), stream.get());
-    cudaGraph_t graph = nullptr;
-    CheckCuda(cudaStreamEndCapture(stream.get(), &graph));
-    return {graph, cudaGraphDestroy};
+    return CaptureGraph(stream.get(), [&] {
+      if (with_memset) CheckCuda(cudaMemsetAsync(out.data(), 0, out.bytes(), stream.get()));
+      Read(2, stream.get());
+      Increment(out.data(), stream.get());
+    });
   }
 
   void Launch(const Executable& executable) const {
@@ -142,8 +126,7 @@ TEST_F(Graphs, UpdatedAfterInstantiation) {
   const Graph graph = EmptyGraph();
   ReadArguments arguments(out, in, 1);
   const cudaKernelNodeParams parameters = ReadNode(arguments);
-  cudaGraphNode_t node = nullptr;
-  CheckCuda(cudaGraphAddKernelNode(&node, graph.get(), nullptr, 0, &parameters));
+  cudaGraphNode_t node = AddKernel(graph.get(), parameters);
   const Executable executable = Instantiate(graph);
   const auto set_stride = [&](int stride) {
     arguments.stride = stride;
@@ -165,8 +148,7 @@ TEST_F(Graphs, UpdatedAndLaunchedOnAnotherStreamStayInOrder) {
   const Graph graph = EmptyGraph();
   ReadArguments arguments(out, in, 1);
   const cudaKernelNodeParams parameters = ReadNode(arguments);
-  cudaGraphNode_t node = nullptr;
-  CheckCuda(cudaGraphAddKernelNode(&node, graph.get(), nullptr, 0, &parameters));
+  cudaGraphNode_t node = AddKernel(graph.get(), parameters);
   const Executable executable = Instantiate(graph);
   const auto sevens = Floats(kThreads, 7);
   const auto pause = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(200)); };
@@ -178,8 +160,8 @@ TEST_F(Graphs, UpdatedAndLaunchedOnAnotherStreamStayInOrder) {
 
   for (const bool from_thread : {false, true}) {
     const Profile p = Measure([&] {
-      launch(&in,
-             cudaStreamPerThread);  // Patching waits for the GPU, so it comes before the pause.
+      // Patching waits for the GPU, so it comes before the pause.
+      launch(&in, cudaStreamPerThread);
       CheckCuda(cudaLaunchHostFunc(cudaStreamPerThread, pause, nullptr));
       launch(&in, cudaStreamPerThread);
       if (!from_thread) return launch(&sevens, stream.get());
@@ -197,8 +179,7 @@ TEST_F(Graphs, UpdatedFromAnotherGraphAndThenByNode) {
     const Graph graph = EmptyGraph();
     for (const bool wide : {reversed, !reversed}) {
       ReadArguments arguments(out, in, wide ? 8 : 1);
-      const cudaKernelNodeParams parameters = ReadNode(arguments);
-      CheckCuda(cudaGraphAddKernelNode(&reads[wide], graph.get(), nullptr, 0, &parameters));
+      reads[wide] = AddKernel(graph.get(), ReadNode(arguments));
     }
     cudaGraphNode_t join = nullptr;
     CheckCuda(cudaGraphAddEmptyNode(&join, graph.get(), reads.data(), reads.size()));
@@ -227,9 +208,7 @@ TEST_F(Graphs, ThatAKernelMayUpdateAreRefused) {
   WARPCHECK_REQUIRE_GPU();
   const Graph graph = EmptyGraph();
   ReadArguments arguments(out, in, 1);
-  const cudaKernelNodeParams parameters = ReadNode(arguments);
-  cudaGraphNode_t node = nullptr;
-  CheckCuda(cudaGraphAddKernelNode(&node, graph.get(), nullptr, 0, &parameters));
+  cudaGraphNode_t node = AddKernel(graph.get(), ReadNode(arguments));
   cudaLaunchAttributeValue updatable{};
   updatable.deviceUpdatableKernelNode.deviceUpdatable = 1;
   CheckCuda(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeDeviceUpdatableKernelNode,
@@ -272,9 +251,7 @@ TEST_F(Graphs, WithConditionalNodesAreRightOrRefused) {
   const auto unused = Floats(kThreads, 0);
   for (const bool taken : {true, false}) {
     ReadArguments arguments(taken ? out : unused, in, taken ? 2 : 8);
-    const cudaKernelNodeParams parameters = ReadNode(arguments);
-    cudaGraphNode_t node = nullptr;
-    CheckCuda(cudaGraphAddKernelNode(&node, AddIf(graph, taken), nullptr, 0, &parameters));
+    AddKernel(AddIf(graph, taken), ReadNode(arguments));
   }
   const Executable executable = Instantiate(graph);
   try {

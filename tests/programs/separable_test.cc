@@ -1,5 +1,6 @@
 // Device functions that several kernels share, and the device runtime.
 
+#include "programs/owned_graphs.h"
 #include "programs/program_test.h"
 #include "programs/separable_kernels.h"
 
@@ -35,17 +36,15 @@ TEST_F(Separable, ItsCallersTakeTurnsInAndOutOfMeasurements) {
 TEST_F(Separable, AGraphOfItsCallersIsRefusedOnAGpu) {
   WARPCHECK_REQUIRE_GPU();
   const auto stream = NewStream();
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  CheckCuda(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
-  First(stream.get());
-  Second(stream.get());
-  CheckCuda(cudaStreamEndCapture(stream.get(), &graph));
-  CheckCuda(cudaGraphInstantiate(&executable, graph, 0));
-  EXPECT_THAT([&] { Measure([&] { return cudaGraphLaunch(executable, stream.get()); }); },
+  Graph graph = CaptureGraph(stream.get(), [&] {
+    First(stream.get());
+    Second(stream.get());
+  });
+  Executable executable = Instantiate(graph);
+  EXPECT_THAT([&] { Measure([&] { return cudaGraphLaunch(executable.get(), stream.get()); }); },
               FailsWith("the same separately compiled function"));
-  cudaGraphExecDestroy(executable);
-  cudaGraphDestroy(graph);
+  executable.reset();
+  graph.reset();
   EXPECT_GLD_TRANSACTIONS(Measure([&] { First(); }), 8);
 }
 
