@@ -6,7 +6,8 @@ add_subdirectory(arithmetic)
 add_subdirectory(control)
 add_subdirectory(memory)
 add_subdirectory(matrix)
+add_subdirectory(tma)
 
 _warpcheck_folder(
   SOURCES instruction_set.cc
-  USES model/isa/arithmetic model/isa/control model/isa/matrix model/isa/memory)
+  USES model/isa/arithmetic model/isa/control model/isa/matrix model/isa/memory model/isa/tma)

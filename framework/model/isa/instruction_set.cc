@@ -30,12 +30,12 @@ const FormsByName& MakeTable() {
 }  // namespace
 
 std::vector<InstructionFamily> AllFamilies() {
-  return {AsyncInstructions(),    AtomicInstructions(),        BarrierInstructions(),
-          BitInstructions(),      CollectiveInstructions(),    CompareInstructions(),
-          ControlInstructions(),  ConvertInstructions(),       IntegerInstructions(),
-          FloatingInstructions(), LaunchControlInstructions(), LoadStoreInstructions(),
-          MatrixInstructions(),   MbarrierInstructions(),      MoveInstructions(),
-          VideoInstructions(),    WmmaInstructions()};
+  return {AsyncInstructions(),     AtomicInstructions(),   BarrierInstructions(),
+          BitInstructions(),       BulkCopyInstructions(), CollectiveInstructions(),
+          CompareInstructions(),   ControlInstructions(),  ConvertInstructions(),
+          IntegerInstructions(),   FloatingInstructions(), LaunchControlInstructions(),
+          LoadStoreInstructions(), MatrixInstructions(),   MbarrierInstructions(),
+          MoveInstructions(),      VideoInstructions(),    WmmaInstructions()};
 }
 
 DecodeFunction FindInstruction(const ptx::Instruction& instruction) {

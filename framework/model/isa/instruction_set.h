@@ -14,6 +14,7 @@ InstructionFamily AsyncInstructions();          // memory/async.cc
 InstructionFamily AtomicInstructions();         // memory/atomic.cc
 InstructionFamily BarrierInstructions();        // control/barrier.cc
 InstructionFamily BitInstructions();            // arithmetic/bits.cc
+InstructionFamily BulkCopyInstructions();       // tma/bulk_copy.cc
 InstructionFamily CollectiveInstructions();     // control/collective.cc
 InstructionFamily CompareInstructions();        // arithmetic/compare.cc
 InstructionFamily ControlInstructions();        // control/control.cc
