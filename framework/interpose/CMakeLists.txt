@@ -1,5 +1,5 @@
-# libwarpcheck exports every function of the toolkit's libcudart and cuBLAS, so that none can be
-# called behind the model's back. The list comes from the libraries themselves.
+# libwarpcheck exports every function of the toolkit's libcudart and cuBLAS, and of the driver, so
+# that none can be called behind the model's back. The list comes from the toolkit itself.
 
 function(_warpcheck_exported_names library pattern result)
   execute_process(COMMAND "${CMAKE_NM}" --dynamic --defined-only "${library}"
@@ -27,12 +27,9 @@ if(TARGET CUDA::cublas)
 endif()
 list(APPEND names cublasLtMatmul cublasLtMatrixTransform)
 
-# Of the driver, only what launches or leads to a launch.
-foreach(name cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel cuGraphLaunch)
-  list(APPEND names ${name} ${name}_ptsz)
-endforeach()
-list(APPEND names cuLaunch cuLaunchGrid cuLaunchGridAsync cuLaunchCooperativeKernelMultiDevice
-  cuGetProcAddress cuGetProcAddress_v2)
+include(DriverFunctions.cmake)
+_warpcheck_list_driver_functions(driver_names)
+list(APPEND names ${driver_names})
 
 list(REMOVE_DUPLICATES names)
 list(TRANSFORM names REPLACE ".+" "WARPCHECK_EXPORT(\\0)")
@@ -40,7 +37,7 @@ list(JOIN names "\n" exports)
 file(CONFIGURE OUTPUT exports.inc CONTENT "${exports}\n")
 
 _warpcheck_folder(
-  SOURCES real_libraries.cc registration.cc routing.cc trampolines.cc
+  SOURCES driver_lookup.cc real_libraries.cc registration.cc routing.cc trampolines.cc
   USES measure model/api)
 set_property(SOURCE real_libraries.cc
   PROPERTY COMPILE_DEFINITIONS WARPCHECK_TOOLKIT_LIBRARIES="${library_dir}")

@@ -8,6 +8,7 @@
 
 #include <warpcheck/error.h>
 
+#include "interpose/driver_lookup.h"
 #include "interpose/real_libraries.h"
 #include "measure/backend_choice.h"
 #include "measure/driver_watch.h"
@@ -66,9 +67,10 @@ Route RouteOf(const char* name) noexcept {
   if (OwnDriverUse::IsActive()) return {.target = ToRealLibrary(name).target, .is_final = false};
 
   if (GoesToModel()) {
-    void* function = model::FindEntryPoint(text);
-    return function != nullptr ? Route{function}
-                               : Route{.target = model::RefuseEntryPoint(text), .is_final = false};
+    for (const auto table : {model::ApiEntryPoints, LookupEntryPoints}) {
+      if (void* function = table().Find(text)) return {function};
+    }
+    return {.target = model::RefuseEntryPoint(text), .is_final = false};
   }
   // CUPTI has to see graphs being made, even before main(). Its own threads may call the driver.
   if (LibraryOf(name) != kDriverLibrary) {

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "interpose/driver_lookup.h"
 #include "interpose/routing.h"
 #include "measure/driver_watch.h"
 
@@ -102,7 +103,10 @@ asm(R"(
     .balign 4
     .globl \name
     .type \name, %function
+    .globl warpcheck_own_\name
+    .hidden warpcheck_own_\name
   \name:
+  warpcheck_own_\name:
     warpcheck_jump .Lslot_\name
     .size \name, . - \name
     .popsection
@@ -115,6 +119,21 @@ asm(R"(
 );
 
 namespace warpcheck::internal::interpose {
+
+#define WARPCHECK_DRIVER_VERSION(function, release, name) \
+  extern "C" __attribute__((visibility("hidden"))) void warpcheck_own_##name();
+#include "driver_versions.inc"
+#undef WARPCHECK_DRIVER_VERSION
+
+std::span<const DriverFunction> DriverFunctions() {
+  static constexpr DriverFunction kFunctions[] = {
+#define WARPCHECK_DRIVER_VERSION(function, release, name) \
+  {#function, release, #name, warpcheck_own_##name},
+#include "driver_versions.inc"
+#undef WARPCHECK_DRIVER_VERSION
+  };
+  return kFunctions;
+}
 
 extern "C" __attribute__((used, visibility("hidden"))) void* warpcheck_route(
     const void* first_argument, std::atomic<void*>* slot) noexcept {

@@ -211,7 +211,7 @@ TEST(ModelProcess, FailsTheTestThatIgnoredAFaultAndNoOther) {
       {"Probe.IgnoresAnUnservedCall", "called cudaCreateTextureObject, but the model does not"},
       {"Probe.IgnoresAKernelsFault", "kernels.cu:"},
       {"ProbeFixture.IgnoresAnInvalidLaunch", "Invalid launch shape for bump"},
-      {"Probe.LaunchesThroughTheDriver", "called cuLaunchKernel"},
+      {"Probe.LaunchesThroughTheDriver", "called cuLaunchGrid"},
   };
   for (const auto& [test, cause] : faults) {
     const Outcome outcome = Probe(test + ":Fermi.*", "WARPCHECK_ARCH=sm_20");

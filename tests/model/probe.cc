@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 
+#define CUDA_ENABLE_DEPRECATED
 #include <cuda.h>
 
 #include <warpcheck/kernels/kernels.h>
@@ -74,9 +75,7 @@ class ProbeFixture : public KernelTest {};
 
 TEST_F(ProbeFixture, IgnoresAnInvalidLaunch) { Bump(nullptr, 0); }
 
-TEST(Probe, LaunchesThroughTheDriver) {
-  cuLaunchKernel(nullptr, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr);
-}
+TEST(Probe, LaunchesThroughTheDriver) { cuLaunchGrid(nullptr, 1, 1); }
 
 TEST(Probe, UsesALibraryWithAStaticRuntime) {
   const DeviceArray<float> data(32 * kVariantTerms);

@@ -1,7 +1,5 @@
 #include "model/api/entry_points.h"
 
-#include <unordered_map>
-
 #include <cuda.h>
 #include <fmt/core.h>
 
@@ -22,35 +20,79 @@ std::string_view WithoutStreamSuffix(std::string_view name) {
   return per_thread ? name.substr(0, name.rfind('_')) : name;
 }
 
-}  // namespace
-
-cudaError_t StatusOfException() noexcept {
+cudaError_t CaughtStatus() noexcept {
   try {
     throw;
   } catch (const RefusedCall& refusal) {
-    return SetLastError(refusal.status);
+    return refusal.status;
   } catch (const std::exception& error) {
     RecordFault(cudaErrorNotSupported, error.what(), Persistence::kKept);
   } catch (...) {
     RecordFault(cudaErrorNotSupported, "A host function threw an exception under the model.",
                 Persistence::kKept);
   }
-  return SetLastError(cudaErrorNotSupported);
+  return cudaErrorNotSupported;
 }
 
-void* FindEntryPoint(std::string_view name) {
-  static const auto& by_name = *[] {
-    auto* table = new std::unordered_map<std::string_view, EntryPoint>;
-    for (const auto family :
-         {CaptureEntryPoints, CopyEntryPoints, CublasEntryPoints, DeviceEntryPoints,
-          GraphEntryPoints, KernelEntryPoints, MemoryEntryPoints, StreamEntryPoints}) {
-      for (const EntryPoint& entry : family()) table->emplace(entry.name, entry);
-    }
-    return table;
-  }();
-  const auto found = by_name.find(WithoutStreamSuffix(name));
-  if (found == by_name.end()) return nullptr;
+}  // namespace
+
+cudaError_t StatusOfException() noexcept { return SetLastError(CaughtStatus()); }
+
+// The runtime has a few statuses of its own. All others have the same number in both APIs.
+CUresult DriverStatusOfException() noexcept {
+  switch (const cudaError_t status = CaughtStatus()) {
+    case cudaErrorInvalidConfiguration:
+    case cudaErrorInvalidMemcpyDirection:
+    case cudaErrorInvalidPitchValue:
+    case cudaErrorInvalidChannelDescriptor:
+    case cudaErrorInvalidFilterSetting:
+    case cudaErrorInvalidNormSetting:
+      return CUDA_ERROR_INVALID_VALUE;
+    case cudaErrorInvalidDeviceFunction:
+      return CUDA_ERROR_INVALID_HANDLE;
+    default:
+      return static_cast<CUresult>(status);
+  }
+}
+
+void BeginRuntimeCall(Needs needs) {
+  if (needs == Needs::kInitialisation) Contexts::Get().is_initialised = true;
+  if (needs == Needs::kContext) Contexts::Get().UsePrimaryByDefault();
+}
+
+void BeginDriverCall(Needs needs) {
+  if (needs == Needs::kInitialisation) Contexts::Get().RequireInitialised();
+  if (needs == Needs::kContext) Contexts::Get().RequireCurrent();
+}
+
+EntryPointTable::EntryPointTable(std::initializer_list<Family> families) {
+  for (const Family family : families) {
+    for (const EntryPoint& entry : family()) by_name_.emplace(entry.name, entry);
+  }
+}
+
+void* EntryPointTable::Find(std::string_view name) const {
+  const auto found = by_name_.find(WithoutStreamSuffix(name));
+  if (found == by_name_.end()) return nullptr;
   return found->first == name ? found->second.function : found->second.per_thread_function;
+}
+
+void* EntryPointTable::BodyOf(std::string_view name) const {
+  return by_name_.at(WithoutStreamSuffix(name)).body;
+}
+
+const EntryPointTable& ApiEntryPoints() {
+  static const auto& table = *new EntryPointTable({
+      CaptureEntryPoints,
+      CopyEntryPoints,
+      CublasEntryPoints,
+      DeviceEntryPoints,
+      GraphEntryPoints,
+      KernelEntryPoints,
+      MemoryEntryPoints,
+      StreamEntryPoints,
+  });
+  return table;
 }
 
 void* RefuseEntryPoint(std::string_view name) {
@@ -60,7 +102,6 @@ void* RefuseEntryPoint(std::string_view name) {
     why = "the model cannot run cuBLAS, whose kernels have no PTX that it can read";
     refusal = CublasRefusal;
   } else if (!name.starts_with("cuda") && !name.starts_with("__cuda")) {
-    why = "the model stands in for the CUDA runtime, and cannot see work that uses the driver API";
     refusal = DriverRefusal;
   }
   RecordFault(cudaErrorNotSupported,

@@ -3,26 +3,28 @@
 // refuse too, and an Error for what only the model cannot do.
 //
 // To serve another CUDA function, write such a function in the file of its family, and add
-// `WARPCHECK_SERVE(cudaSetDevice, SetDevice)` or its like to the list at the end of that file.
+// `WARPCHECK_SERVE(cudaSetDevice, SetDevice)` or its like to the list at the end of that file. A
+// function of the driver is served in the same way, and is then also found by cuGetProcAddress.
 
 #pragma once
 
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #define CUDA_ENABLE_DEPRECATED
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include "model/api/contexts.h"
+#include "model/api/entry_points.h"
 #include "model/device/device.h"
 
 namespace warpcheck::internal::model {
 
-// An exported name, and the functions that serve it.
-struct EntryPoint {
-  std::string_view name;
-  void* function;
-  void* per_thread_function;  // For code that was built with per-thread default streams.
-};
+// What a call needs before it can work. The driver refuses a call that lacks it, where the runtime
+// provides it.
+enum class Needs { kNothing, kInitialisation, kContext };
 
 // Each of these lists the entry points of one file.
 std::vector<EntryPoint> CaptureEntryPoints();
@@ -34,30 +36,47 @@ std::vector<EntryPoint> KernelEntryPoints();
 std::vector<EntryPoint> MemoryEntryPoints();
 std::vector<EntryPoint> StreamEntryPoints();
 
-// Turns the exception in flight into a status, and keeps its message as a fault.
+// These turn the exception in flight into a status, and keep its message as a fault. Only the
+// runtime has a last error, which the first sets.
 cudaError_t StatusOfException() noexcept;
+CUresult DriverStatusOfException() noexcept;
+
+void BeginRuntimeCall(Needs needs);
+void BeginDriverCall(Needs needs);
 
 // Wraps `kBody` in a function with the signature of a CUDA call, which returns a status.
-template <auto kBody, typename Signature>
+template <auto kBody, typename Signature, Needs kNeeds>
 struct Served;
 
-template <auto kBody, typename... Arguments>
-struct Served<kBody, cudaError_t(Arguments...)> {
+template <auto kBody, Needs kNeeds, typename Status, typename... Arguments>
+struct Served<kBody, Status(Arguments...), kNeeds> {
+  static constexpr bool kIsDriverCall = std::is_same_v<Status, CUresult>;
+
+  static void Body(Device& device, Arguments... arguments) { kBody(device, arguments...); }
+
   template <bool kPerThread>
-  static cudaError_t Call(Arguments... arguments) noexcept {
+  static Status Call(Arguments... arguments) noexcept {
     try {
       Device& device = Device::Get();
       const auto lock = device.Lock();
       device.null_stream_is_per_thread = kPerThread;
-      kBody(device, arguments...);
-      return cudaSuccess;
+      (kIsDriverCall ? BeginDriverCall : BeginRuntimeCall)(kNeeds);
+      Body(device, arguments...);
+      return Status();
     } catch (...) {
-      return StatusOfException();
+      if constexpr (kIsDriverCall) {
+        return DriverStatusOfException();
+      } else {
+        return StatusOfException();
+      }
     }
   }
 
   static EntryPoint Named(std::string_view name) {
-    return {name, reinterpret_cast<void*>(&Call<false>), reinterpret_cast<void*>(&Call<true>)};
+    return {.name = name,
+            .function = reinterpret_cast<void*>(&Call<false>),
+            .per_thread_function = reinterpret_cast<void*>(&Call<true>),
+            .body = reinterpret_cast<void*>(&Body)};
   }
 };
 
@@ -84,5 +103,8 @@ inline void RequireDeviceZero(int ordinal) { Require(ordinal == 0, cudaErrorInva
 }  // namespace warpcheck::internal::model
 
 // The toolkit's header gives the signature, and the versioned name that a macro may stand for.
-#define WARPCHECK_SERVE(name, body) WARPCHECK_SERVE_EXPANDED(name, body)
-#define WARPCHECK_SERVE_EXPANDED(name, body) Served<body, decltype(::name)>::Named(#name)
+#define WARPCHECK_SERVE(name, body) WARPCHECK_SERVE_EXPANDED(kContext, name, body)
+// For the few calls that work without a context. `needs` is an enumerator of Needs.
+#define WARPCHECK_SERVE_NEEDING(needs, name, body) WARPCHECK_SERVE_EXPANDED(needs, name, body)
+#define WARPCHECK_SERVE_EXPANDED(needs, name, ...) \
+  Served<__VA_ARGS__, decltype(::name), Needs::needs>::Named(#name)
