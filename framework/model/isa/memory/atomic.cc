@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <cstring>
 
-#include "model/isa/arithmetic/float_values.h"
 #include "model/isa/decoder/family.h"
 #include "model/isa/decoder/linkage.h"
+#include "model/isa/memory/atomic_update.h"
 #include "model/isa/memory/memory.h"
 #include "model/machine/host_thread.h"
 #include "model/passes/atomics.h"
@@ -18,9 +17,7 @@ namespace {
 
 struct AtomicOperands {
   MemoryOp memory;
-  AtomicFunction function = AtomicFunction::kAdd;
-  Type type;
-  FloatFormat format;
+  AtomicUpdate update;
   bool flushes = false;  // Subnormal floats become zero, but never in shared memory.
 
   // One value of a vector atomic, or the only value of any other. Each is indivisible by itself.
@@ -31,64 +28,6 @@ struct AtomicOperands {
   };
   std::vector<Element> elements;
 };
-
-template <class T>
-T CombineIntegers(const AtomicOperands& atomic, T old, T operand, T replacement) {
-  using Signed = std::make_signed_t<T>;
-  const bool less = atomic.type.is_signed()
-                        ? static_cast<Signed>(old) < static_cast<Signed>(operand)
-                        : old < operand;
-  switch (atomic.function) {
-    case AtomicFunction::kAdd:
-      return old + operand;
-    case AtomicFunction::kMin:
-      return less ? old : operand;
-    case AtomicFunction::kMax:
-      return less ? operand : old;
-    case AtomicFunction::kAnd:
-      return old & operand;
-    case AtomicFunction::kOr:
-      return old | operand;
-    case AtomicFunction::kXor:
-      return old ^ operand;
-    case AtomicFunction::kInc:
-      return old >= operand ? 0 : old + 1;
-    case AtomicFunction::kDec:
-      return old == 0 || old > operand ? operand : old - 1;
-    case AtomicFunction::kExch:
-      return operand;
-    default:
-      return old == operand ? replacement : old;
-  }
-}
-
-float Flushed(float value) {
-  return std::abs(value) < 0x1p-126F ? std::copysign(0.0F, value) : value;
-}
-
-// The host's functions may give either zero, but to a GPU -0 is the less.
-double Extremum(AtomicFunction function, double a, double b) {
-  const bool is_min = function == AtomicFunction::kMin;
-  if (a == b) return std::signbit(a) == is_min ? a : b;
-  return is_min ? std::fmin(a, b) : std::fmax(a, b);
-}
-
-U64 CombineFloats(const AtomicOperands& atomic, U64 old, U64 operand, bool flushes) {
-  if (atomic.type == "f32") {
-    const auto a = std::bit_cast<float>(static_cast<U32>(old));
-    const auto b = std::bit_cast<float>(static_cast<U32>(operand));
-    return std::bit_cast<U32>(Canonical(flushes ? Flushed(Flushed(a) + Flushed(b)) : a + b));
-  }
-  U64 result = 0;
-  for (int shift = 0; shift < atomic.type.bits; shift += PartBits(atomic.type)) {
-    const double a = Decode(old >> shift, atomic.format);
-    const double b = Decode(operand >> shift, atomic.format);
-    const double value =
-        atomic.function == AtomicFunction::kAdd ? a + b : Extremum(atomic.function, a, b);
-    result |= Encode(value, atomic.format) << shift;
-  }
-  return result;
-}
 
 Mask LanesOutsideShared(const Warp& warp, const MemoryOp& memory, Mask lanes) {
   const Window window = memory.window;
@@ -113,9 +52,7 @@ void Atomic(Warp& warp, const Op& op, Mask lanes, const AtomicOperands& atomic) 
       T old = __atomic_load_n(target, __ATOMIC_SEQ_CST);
       T updated;
       do {
-        updated = atomic.type.is_float()
-                      ? static_cast<T>(CombineFloats(atomic, old, operand, Has(flushing, lane)))
-                      : CombineIntegers(atomic, old, operand, replacement);
+        updated = atomic.update.Apply(old, operand, replacement, Has(flushing, lane));
       } while (updated != old && !__atomic_compare_exchange_n(target, &old, updated, true,
                                                               __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
       if (updated != old) warp.NoteSignal();
@@ -140,7 +77,7 @@ void Atomic128(Warp& warp, const Op& op, Mask lanes, const AtomicOperands& atomi
     FourWords old;
     std::memcpy(old.data(), in_host[lane], sizeof old);
     FourWords updated = read(element.operand);
-    if (atomic.function == AtomicFunction::kCas)
+    if (atomic.update.function == AtomicFunction::kCas)
       updated = old == updated ? read(element.replacement) : old;
     std::memcpy(in_host[lane], updated.data(), sizeof updated);
     if (updated != old) warp.NoteSignal();
@@ -178,13 +115,13 @@ bool IsDefined(AtomicFunction function, const Type& type, int length, bool keeps
 AtomicFacts FactsOf(Decoder& d, const AtomicOperands& atomic) {
   const Slot operand = atomic.elements[0].operand;
   const bool has_no_limit = operand == d.Constant(~0U) || operand == d.Constant(~U64{0});
-  return {.function = atomic.function,
-          .type = atomic.type,
+  return {.function = atomic.update.function,
+          .type = atomic.update.type,
           .elements = static_cast<int>(atomic.elements.size()),
           .is_shared = atomic.memory.window == Window::kShared,
-          .counts = atomic.function == AtomicFunction::kAdd
+          .counts = atomic.update.function == AtomicFunction::kAdd
                         ? operand == d.Constant(1)
-                        : atomic.function == AtomicFunction::kInc && has_no_limit,
+                        : atomic.update.function == AtomicFunction::kInc && has_no_limit,
           .result_is_used = d.ResultIsUsed(),
           .has_uniform_address = d.lowering().has_uniform_address,
           .has_uniform_operand = d.lowering().has_uniform_operand,
@@ -206,9 +143,7 @@ void DecodeAtomic(Decoder& d) {
   const std::size_t address = has_result ? 1 : 0;
   const Pointer pointer = PointerOf(d, d.operand(address), space);
   AtomicOperands atomic{.memory = DescribeAccess(d, pointer, Kind::kAtomic, length * type.bytes()),
-                        .function = function,
-                        .type = type,
-                        .format = FormatOf(type),
+                        .update = {.function = function, .type = type, .format = FormatOf(type)},
                         .flushes = type == "f32" && !keeps_subnormals};
   for (int i = 0; i < length; ++i) {
     atomic.elements.push_back(

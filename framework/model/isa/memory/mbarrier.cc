@@ -17,6 +17,12 @@ struct Mbarrier {
   U64 expected : 20;      // The arrivals in each phase.
   U64 pending : 20;       // Those that the present phase still lacks.
   U64 transactions : 23;  // Outstanding bytes. It wraps, as they may come before they are due.
+
+  void AdvanceIfComplete() {
+    if (pending != 0 || transactions != 0) return;
+    phase ^= 1;
+    pending = expected;
+  }
 };
 
 enum class MbarrierAction { kInit, kArrive, kArriveAndDrop, kTest };
@@ -57,10 +63,7 @@ void UseMbarrier(Warp& warp, const Op& op, Mask lanes, const MbarrierOperands& o
     } else {
       if (action == MbarrierAction::kArriveAndDrop) barrier.expected -= count;
       barrier.pending -= count;
-      if (barrier.pending == 0 && barrier.transactions == 0) {
-        barrier.phase ^= 1;
-        barrier.pending = barrier.expected;
-      }
+      barrier.AdvanceIfComplete();
     }
     std::memcpy(in_host[lane], &barrier, sizeof barrier);
     warp.NoteSignal();
@@ -153,6 +156,18 @@ void EmitCompletion(Decoder& d, std::size_t address, Slot bytes, Window window) 
   const Slot negated = d.Compute(Scalar([](U32 a) { return -a; }), {bytes});
   EmitMbarrier(d, PointerOf(d, d.operand(address), {window}),
                {.action = MbarrierAction::kArrive, .transactions = negated});
+}
+
+void CompleteBytes(Warp& warp, const Op& op, int lane, U32 barrier, U32 bytes) {
+  Mbarrier object;
+  RequireAligned(warp, op, lane, Window::kShared, barrier, sizeof object, Kind::kAtomic);
+  std::byte* in_host =
+      Translate(warp, op, lane, Window::kShared, barrier, sizeof object, Kind::kAtomic);
+  std::memcpy(&object, in_host, sizeof object);
+  object.transactions -= bytes;
+  object.AdvanceIfComplete();
+  std::memcpy(in_host, &object, sizeof object);
+  warp.NoteSignal();
 }
 
 InstructionFamily MbarrierInstructions() { return kMbarrierInstructions; }

@@ -13,4 +13,8 @@ namespace warpcheck::internal::model {
 // operand that has the barrier's address, in `window`.
 void EmitCompletion(Decoder& d, std::size_t address, Slot bytes, Window window);
 
+// The same for a handler to call, on behalf of one lane. `barrier` is a shared address, in any
+// block of the cluster.
+void CompleteBytes(Warp& warp, const Op& op, int lane, U32 barrier, U32 bytes);
+
 }  // namespace warpcheck::internal::model
