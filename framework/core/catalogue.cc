@@ -26,12 +26,18 @@ constexpr Traffic kSharedAtomics{Space::kShared, Kind::kAtomic};
 constexpr Traffic kAllShared{Space::kShared, std::nullopt};
 constexpr Traffic kLocalLoads{Space::kLocal, Kind::kLoad};
 constexpr Traffic kLocalStores{Space::kLocal, Kind::kStore};
+constexpr Traffic kAsyncCopyStores{Space::kShared, Kind::kStore, Mechanism::kAsyncCopy};
+constexpr Traffic kTmaLoads{Space::kGlobal, Kind::kLoad, Mechanism::kTma};
+constexpr Traffic kTmaStores{Space::kGlobal, Kind::kStore, Mechanism::kTma};
+constexpr Traffic kWgmmaOperands{Space::kShared, Kind::kLoad, Mechanism::kWgmma};
+constexpr Traffic kTextureFetches{Space::kGlobal, Kind::kLoad, Mechanism::kTexture};
+constexpr Traffic kSurfaceAccesses{Space::kGlobal, std::nullopt, Mechanism::kSurface};
+constexpr Traffic kRemoteAccesses{Space::kShared, std::nullopt, Mechanism::kRemoteShared};
+constexpr Traffic kConstantLoads{Space::kGlobal, Kind::kLoad, Mechanism::kConstant};
 
 constexpr Tolerance kRawCounterTolerance{.percent = 5, .floor = 64};
 constexpr Tolerance kRawRateTolerance{.percent = 5, .floor = 0.01};
 
-constexpr std::string_view kCpAsync =
-    "cp.async counts only as a global load. Its shared-memory side is in no metric.";
 constexpr std::string_view kOldTransactions =
     "Before Volta, a transaction in nvprof could be 32, 64 or 128 bytes. The model's old "
     "architectures count those.";
@@ -72,6 +78,7 @@ std::uint64_t Excess(const Site& site) { return site.excess_transactions(); }
 std::uint64_t IdealBytes(const Site& site) { return site.ideal_bytes(); }
 std::uint64_t BytesMoved(const Site& site) { return site.bytes_moved(); }
 std::uint64_t Lines(const Site& site) { return site.lines; }
+std::uint64_t ActiveLanes(const Site& site) { return site.lanes; }
 
 std::optional<double> TotalLaunches(std::span<const KernelInfo> kernels) {
   std::uint64_t launches = 0;
@@ -100,8 +107,7 @@ std::span<const Metric> Catalogue() {
        .meaning = "Warp instructions that load from global memory, cp.async included",
        .from_sites = SumOf(kGlobalLoads, Requests),
        .nvprof = "global_load_requests",
-       .nsight = "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum",
-       .differences = kCpAsync},
+       .nsight = "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"},
       {.name = "gld_transactions",
        .unit = "sectors",
        .meaning = "32-byte sectors that global loads touch",
@@ -266,6 +272,11 @@ std::span<const Metric> Catalogue() {
        .differences = "Both tools count reductions apart from atomics that return a value. This is "
                       "their sum. Those counters count a sector again for each lane that collides "
                       "with another, so 32 lanes on one address are 32 there and 1 here."},
+      {.name = "global_atomic_lanes",
+       .edition = 2,
+       .unit = "lanes",
+       .meaning = "Lanes that take part in global atomics and reductions",
+       .from_sites = SumOf(kGlobalAtomics, ActiveLanes)},
       {.name = "shared_atomic_requests",
        .unit = "requests",
        .meaning = "Warp instructions that make a shared atomic",
@@ -279,6 +290,67 @@ std::span<const Metric> Catalogue() {
        .meaning = "Passes through the banks that shared atomics take",
        .from_sites = SumOf(kSharedAtomics, Transactions),
        .nsight = "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_atom.sum"},
+      {.name = "async_copy_requests",
+       .edition = 2,
+       .unit = "requests",
+       .meaning = "Warp instructions that copy to shared memory with cp.async",
+       .from_sites = SumOf(kAsyncCopyStores, Requests),
+       .nsight = "smsp__inst_executed_op_ldgsts.sum"},
+      {.name = "async_copy_wavefronts",
+       .edition = 2,
+       .unit = "wavefronts",
+       .meaning = "Passes through the banks that cp.async takes to write shared memory",
+       .from_sites = SumOf(kAsyncCopyStores, Transactions),
+       .nsight = "memory_l1_wavefronts_shared",
+       .differences =
+           "A scattered source raises this too, so a rise is not always a bank conflict."},
+      {.name = "tma_load_requests",
+       .edition = 2,
+       .unit = "requests",
+       .meaning = "Bulk and tensor copies from global memory",
+       .from_sites = SumOf(kTmaLoads, Requests),
+       .nsight = "smsp__sass_inst_executed_op_tma_ld.sum"},
+      {.name = "tma_store_requests",
+       .edition = 2,
+       .unit = "requests",
+       .meaning = "Bulk and tensor copies and reductions to global memory",
+       .from_sites = SumOf(kTmaStores, Requests),
+       .nsight =
+           "smsp__sass_inst_executed_op_tma_st.sum + smsp__sass_inst_executed_op_tma_red.sum"},
+      {.name = "wgmma_requests",
+       .edition = 2,
+       .unit = "requests",
+       .meaning = "Warp instructions of wgmma, four for each warpgroup's",
+       .from_sites = SumOf(kWgmmaOperands, Requests),
+       .nsight = "smsp__sass_inst_executed_op_shared_gmma.sum"},
+      {.name = "wgmma_wavefronts",
+       .edition = 2,
+       .unit = "wavefronts",
+       .meaning = "Passes through the banks that wgmma takes to read its operands",
+       .from_sites = SumOf(kWgmmaOperands, Transactions),
+       .nsight = "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_gmma.sum"},
+      {.name = "remote_shared_requests",
+       .edition = 2,
+       .unit = "requests",
+       .meaning = "Warp instructions that reach the shared memory of another block",
+       .from_sites = SumOf(kRemoteAccesses, Requests),
+       .nsight = "smsp__sass_inst_executed_op_dshared.sum"},
+      {.name = "texture_requests",
+       .edition = 2,
+       .unit = "requests",
+       .meaning = "Warp instructions that fetch from a texture",
+       .from_sites = SumOf(kTextureFetches, Requests),
+       .nsight = "smsp__sass_inst_executed_op_texture.sum"},
+      {.name = "surface_requests",
+       .edition = 2,
+       .unit = "requests",
+       .meaning = "Warp instructions that access a surface",
+       .from_sites = SumOf(kSurfaceAccesses, Requests)},
+      {.name = "constant_load_requests",
+       .edition = 2,
+       .unit = "requests",
+       .meaning = "Warp instructions that load from constant memory at an index",
+       .from_sites = SumOf(kConstantLoads, Requests)},
       {.name = "kernel_launches",
        .unit = "launches",
        .meaning = "Kernels launched, those in graphs included",
@@ -318,6 +390,29 @@ std::span<const Metric> Catalogue() {
        .unit = "requests",
        .meaning = "Requests that the load/store unit sends to L1",
        .from_counters = {{.name = "l1tex__lsuin_requests.sum"}},
+       .tolerance = {.percent = 2, .floor = 64}},
+      {.name = "tma_load_transactions",
+       .metric_class = MetricClass::kHardware,
+       .edition = 2,
+       .unit = "sectors",
+       .meaning = "Sectors that bulk and tensor copies load, once for each receiver of a multicast",
+       .from_counters = {{.name = "l1tex__m_xbar2l1tex_read_sectors_mem_global_op_tma_ld.sum"}},
+       .modelled = SumOf(kTmaLoads, Transactions)},
+      {.name = "tma_store_transactions",
+       .metric_class = MetricClass::kHardware,
+       .edition = 2,
+       .unit = "sectors",
+       .meaning = "Sectors that bulk and tensor copies and reductions store",
+       .from_counters = {{.name = "l1tex__m_l1tex2xbar_write_sectors_mem_global_op_tma_st.sum",
+                          .addend = "l1tex__m_l1tex2xbar_write_sectors_mem_global_op_tma_red.sum"}},
+       .modelled = SumOf(kTmaStores, Transactions)},
+      {.name = "constant_load_transactions",
+       .metric_class = MetricClass::kHardware,
+       .edition = 2,
+       .unit = "requests",
+       .meaning = "Requests to the constant cache, one for each distinct address of a warp",
+       .from_counters = {{.name = "idc__requests.sum"}},
+       .modelled = SumOf(kConstantLoads, Transactions),
        .tolerance = {.percent = 2, .floor = 64}},
       {.name = "l2_read_transactions",
        .metric_class = MetricClass::kHardware,

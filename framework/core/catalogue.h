@@ -34,13 +34,17 @@ struct Tolerance {
 };
 
 // Selects the sites that a metric is about. If `kind` is unset, it covers every kind in the space.
+// The global side of cp.async is covered as a plain load.
 struct Traffic {
   Space space;
   std::optional<Kind> kind;
+  Mechanism mechanism = Mechanism::kPlain;
 
   template <typename SiteOrGap>
   bool Covers(const SiteOrGap& access) const {
-    return access.space == space && (!kind || access.kind == *kind);
+    const bool is_plain_load = access.mechanism == Mechanism::kAsyncCopy && space == Space::kGlobal;
+    return access.space == space && (!kind || access.kind == *kind) &&
+           (is_plain_load ? Mechanism::kPlain : access.mechanism) == mechanism;
   }
 };
 
@@ -51,6 +55,9 @@ struct SiteFormula {
   std::uint64_t (*numerator)(const Site&);
   std::uint64_t (*denominator)(const Site&) = nullptr;
   double scale = 1;
+
+  // Returns nothing if some of the traffic is not counted, or if the denominator is zero.
+  std::optional<double> Evaluate(const Measurement& measurement) const;
 };
 
 // How a hardware metric is read: a raw CUPTI counter, and what to multiply it by.
@@ -59,12 +66,15 @@ struct CounterSource {
   double scale = 1;
   // A second counter. If it is set, the value is scale * name / (name + complement).
   std::string_view complement;
+  // A second counter, to be added to the first.
+  std::string_view addend;
 };
 
 // A row of the catalogue. Exactly one of `from_sites`, `from_kernels` and `from_counters` is set.
 struct Metric {
   std::string_view name;
   MetricClass metric_class = MetricClass::kExact;
+  int edition = 1;  // As in Measurement. A new metric gets a higher one than any release has had.
   std::string_view unit;
   std::string_view meaning;
   std::optional<SiteFormula> from_sites;
@@ -72,6 +82,8 @@ struct Metric {
   std::optional<double> (*from_kernels)(std::span<const KernelInfo>) = nullptr;
   // Chips name some counters differently. The first of these that the chip has is used.
   std::vector<CounterSource> from_counters;
+  // For a hardware counter that the model can work out from its sites, how it does so.
+  std::optional<SiteFormula> modelled;
   Worse worse = Worse::kHigher;
   Tolerance tolerance;
   // The nearest counterparts in nvprof and Nsight Compute, if there are any, and sentences that say

@@ -1,5 +1,6 @@
-// A gap is traffic that is known to have happened, but that no site counts, such as a texture
-// fetch. These functions keep a metric or a matcher from passing because of what it cannot see.
+// A gap is traffic that is known to have happened, but that no site counts, such as a register
+// spill under the model. These functions keep a metric or a matcher from passing because of what it
+// cannot see.
 
 #pragma once
 

@@ -21,25 +21,11 @@ const Gap* FindGap(const Measurement& measurement, const Traffic& traffic) {
   return gap == measurement.gaps.end() ? nullptr : &*gap;
 }
 
-std::optional<double> FromSites(const Measurement& measurement, const SiteFormula& formula) {
-  if (FindGap(measurement, formula.traffic) != nullptr) return std::nullopt;
-  const auto sum = [&](std::uint64_t (*term)(const Site&)) {
-    std::uint64_t total = 0;
-    for (const Site& site : measurement.sites) {
-      if (formula.traffic.Covers(site)) total += term(site);
-    }
-    return static_cast<double>(total);
-  };
-  if (formula.denominator == nullptr) return sum(formula.numerator);
-  const double denominator = sum(formula.denominator);
-  if (denominator == 0) return std::nullopt;
-  return formula.scale * sum(formula.numerator) / denominator;
-}
-
 // Returns the value of a metric or a counter, or nothing if the measurement cannot give it.
 std::optional<double> Evaluate(const Measurement& measurement, std::string_view name) {
   if (const Metric* metric = FindMetric(name)) {
-    if (metric->from_sites) return FromSites(measurement, *metric->from_sites);
+    if (metric->edition > measurement.edition) return std::nullopt;
+    if (metric->from_sites) return metric->from_sites->Evaluate(measurement);
     if (metric->from_kernels != nullptr) return metric->from_kernels(measurement.kernels);
   }
   const auto counter = measurement.counters.find(name);
@@ -52,6 +38,11 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
   const Measurement& measurement = profile.measurement();
   const std::string origin = Describe(measurement.origin);
   const Metric* metric = FindMetric(name);
+  if (metric != nullptr && metric->edition > measurement.edition) {
+    throw Error(fmt::format(
+        "{} was not measured: an older warpcheck saved this Profile ({}). Measure the work again.",
+        name, origin));
+  }
   if (metric != nullptr && metric->from_sites) {
     const Traffic& traffic = metric->from_sites->traffic;
     RequireNoGap(profile, traffic, name);
@@ -78,6 +69,21 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
 }
 
 }  // namespace
+
+std::optional<double> SiteFormula::Evaluate(const Measurement& measurement) const {
+  if (FindGap(measurement, traffic) != nullptr) return std::nullopt;
+  const auto sum = [&](std::uint64_t (*term)(const Site&)) {
+    std::uint64_t total = 0;
+    for (const Site& site : measurement.sites) {
+      if (traffic.Covers(site)) total += term(site);
+    }
+    return static_cast<double>(total);
+  };
+  if (denominator == nullptr) return sum(numerator);
+  const double whole = sum(denominator);
+  if (whole == 0) return std::nullopt;
+  return scale * sum(numerator) / whole;
+}
 
 bool HasGap(const Profile& profile, const Traffic& traffic) {
   return FindGap(profile.measurement(), traffic) != nullptr;
@@ -127,10 +133,11 @@ bool Profile::Has(std::string_view metric) const {
 }
 
 std::map<int, std::uint64_t> Profile::TransactionsBySize() const {
-  internal::RequireNoGap(*this, {Space::kGlobal, std::nullopt}, "TransactionsBySize()");
+  constexpr internal::Traffic kGlobal{Space::kGlobal, std::nullopt};
+  internal::RequireNoGap(*this, kGlobal, "TransactionsBySize()");
   std::map<int, std::uint64_t> by_size;
   for (const Site& site : sites()) {
-    if (site.space != Space::kGlobal) continue;
+    if (!kGlobal.Covers(site)) continue;
     const SizedTraffic sized =
         site.sized.value_or(SizedTraffic{.transactions = {site.transactions, 0, 0}});
     for (std::size_t i = 0; i < sized.transactions.size(); ++i) {

@@ -16,6 +16,12 @@ std::string_view Name(Kind kind) {
   return kNames[static_cast<int>(kind)];
 }
 
+std::string_view Name(Mechanism mechanism) {
+  constexpr std::string_view kNames[] = {"plain",   "cp.async", "TMA",    "wgmma",
+                                         "texture", "surface",  "remote", "constant"};
+  return kNames[static_cast<int>(mechanism)];
+}
+
 std::uint64_t SizedTraffic::bytes_moved() const {
   return std::inner_product(transactions.begin(), transactions.end(), kSizes.begin(),
                             std::uint64_t{0});

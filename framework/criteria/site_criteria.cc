@@ -27,7 +27,9 @@ auto Phrases(const std::string& description, const std::string& negation) {
 Sites ExecutedSites(const Profile& profile, std::span<const Space> spaces) {
   Sites sites = profile.sites();
   std::erase_if(sites, [&](const Site& site) {
-    return site.requests == 0 || std::ranges::find(spaces, site.space) == spaces.end();
+    return site.requests == 0 || std::ranges::none_of(spaces, [&](Space space) {
+             return Traffic{space, std::nullopt}.Covers(site);
+           });
   });
   return sites;
 }

@@ -22,6 +22,25 @@ constexpr auto Choices(Tag<Space>) {
 
 constexpr auto Choices(Tag<Kind>) { return std::array{Kind::kLoad, Kind::kStore, Kind::kAtomic}; }
 
+constexpr auto Choices(Tag<Mechanism>) {
+  using enum Mechanism;
+  return std::array{kPlain, kAsyncCopy, kTma, kWgmma, kTexture, kSurface, kRemoteShared, kConstant};
+}
+
+// A member that is left out while it has its usual value, which is how older versions wrote it. The
+// first overload is for writing, and the second for reading.
+template <typename T>
+void MemberUnless(auto& write, const char* key, const T& field, std::type_identity_t<T> usual) {
+  write(key, field == usual ? std::optional<T>() : field);
+}
+
+template <typename T>
+void MemberUnless(auto& read, const char* key, T& field, std::type_identity_t<T> usual) {
+  std::optional<T> value;
+  read(key, value);
+  field = value.value_or(usual);
+}
+
 // A stack takes two members, of which the second is left out where the callers are certain. The
 // first overload of StackMembers is for writing, and the second for reading.
 using AlternativeStacks = std::optional<std::vector<std::vector<SourceLocation>>>;
@@ -68,6 +87,7 @@ void Members(auto& member, Tag<KernelInfo>, auto& kernel) {
   member("shared_bytes_per_block", kernel.shared_bytes_per_block);
   member("spilled_bytes", kernel.spilled_bytes);
   member("shared_callees", kernel.shared_callees);
+  member("reads_constants", kernel.reads_constants);
 }
 
 void Members(auto& member, Tag<SampleAccess>, auto& sample) { member("offsets", sample.offsets); }
@@ -83,11 +103,17 @@ void Members(auto& member, Tag<Site>, auto& site) {
   member("kernel", site.kernel);
   member("space", site.space);
   member("kind", site.kind);
-  member("width", site.width);
+  MemberUnless(member, "mechanism", site.mechanism, Mechanism::kPlain);
+  MemberUnless(member, "priced", site.priced, true);
+  if (site.priced) member("width", site.width);
   member("requests", site.requests);
-  member("transactions", site.transactions);
-  member("ideal_transactions", site.ideal_transactions);
-  member("lines", site.lines);
+  if (site.priced) {
+    member("transactions", site.transactions);
+    member("ideal_transactions", site.ideal_transactions);
+    member("lines", site.lines);
+  }
+  MemberUnless(member, "lanes", site.lanes, 0);
+  MemberUnless(member, "collisions", site.collisions, 0);
   StackMembers(member, site.stack);
   member("sample", site.sample);
   member("sized", site.sized);
@@ -97,6 +123,7 @@ void Members(auto& member, Tag<Gap>, auto& gap) {
   member("kernel", gap.kernel);
   member("space", gap.space);
   member("kind", gap.kind);
+  MemberUnless(member, "mechanism", gap.mechanism, Mechanism::kPlain);
   member("cause", gap.cause);
   StackMembers(member, gap.stack);
   member("remedy", gap.remedy);
@@ -113,6 +140,7 @@ struct ProfileDocument {
 
 void Members(auto& member, Tag<ProfileDocument>, auto& document) {
   member("format", document.format);
+  MemberUnless(member, "edition", document.measurement.edition, 1);
   member("origin", document.measurement.origin);
   member("kernels", document.measurement.kernels);
   member("sites", document.measurement.sites);

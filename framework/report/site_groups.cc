@@ -23,8 +23,8 @@ auto GroupKey(const Site& site, const std::vector<SourceLocation>& frames) {
   std::vector<std::pair<std::string, int>> lines;
   lines.reserve(frames.size());
   for (const SourceLocation& frame : frames) lines.emplace_back(frame.file, frame.line);
-  return std::tuple(site.kernel, site.space, site.kind, site.width, WasteFactor(site),
-                    std::move(lines), DescribeCallers(site.stack));
+  return std::tuple(site.kernel, site.space, site.kind, site.mechanism, site.width,
+                    WasteFactor(site), std::move(lines), DescribeCallers(site.stack));
 }
 
 std::pair<std::uint64_t, std::uint64_t> ExcessThenTotal(const Site& site) {
@@ -94,6 +94,8 @@ std::vector<SiteGroup> GroupSites(std::span<const Site> sites) {
     group.total.transactions += site->transactions;
     group.total.ideal_transactions += site->ideal_transactions;
     group.total.lines += site->lines;
+    group.total.lanes += site->lanes;
+    group.total.collisions += site->collisions;
     if (group.total.sized && site->sized) group.total.sized->Add(*site->sized);
   }
   SortWorstFirst(groups, ExcessThenTotal);

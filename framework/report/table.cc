@@ -57,9 +57,10 @@ std::vector<TableRow> TableOfSites(const Profile& profile) {
   std::vector<TableRow> rows = {{"kernel", "line", "access", "requests", "transactions", "ideal"}};
   for (const SiteGroup& group : GroupSites(profile.sites())) {
     const Site& site = group.total;
+    const bool has_ideal = site.priced && site.space != Space::kLocal;
     rows.push_back({ShortKernelName(site.kernel), DescribePlace(site.stack), DescribeAccess(site),
-                    FormatNumber(site.requests), FormatNumber(site.transactions),
-                    site.space == Space::kLocal ? "" : FormatNumber(site.ideal_transactions)});
+                    FormatNumber(site.requests), site.priced ? FormatNumber(site.transactions) : "",
+                    has_ideal ? FormatNumber(site.ideal_transactions) : ""});
   }
   return rows;
 }
@@ -72,6 +73,8 @@ constexpr std::string_view kEmptyProfile = "an empty Profile";
 std::ostream& operator<<(std::ostream& out, Space space) { return out << Name(space); }
 
 std::ostream& operator<<(std::ostream& out, Kind kind) { return out << Name(kind); }
+
+std::ostream& operator<<(std::ostream& out, Mechanism mechanism) { return out << Name(mechanism); }
 
 std::ostream& operator<<(std::ostream& out, const Site& site) {
   return out << internal::DescribeSite(site);

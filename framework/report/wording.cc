@@ -15,7 +15,7 @@ namespace {
 
 std::string DescribeCost(const Site& site) {
   std::string text = FormatCount(site.requests, "request");
-  if (site.requests == 0) return text;
+  if (site.requests == 0 || !site.priced) return text;
   const auto each = [&](double total) { return fmt::format("{:.1f}", total / site.requests); };
   const std::string actual = each(site.transactions);
   text += fmt::format("  {} {}s each", actual, TransactionNoun(site));
@@ -27,6 +27,23 @@ std::string DescribeCost(const Site& site) {
     text += fmt::format(" ({} excess in all)", FormatNumber(site.excess_transactions()));
   }
   return text;
+}
+
+std::string DescribeKind(Space space, Kind kind, Mechanism mechanism) {
+  switch (mechanism) {
+    case Mechanism::kPlain:
+      return fmt::format("{} {}", Name(space), Name(kind));
+    case Mechanism::kAsyncCopy:
+      return fmt::format("{} {} of cp.async", Name(space), Name(kind));
+    case Mechanism::kWgmma:
+      return "wgmma operands";
+    case Mechanism::kTexture:
+      return "texture fetch";
+    case Mechanism::kRemoteShared:
+      return fmt::format("remote shared {}", Name(kind));
+    default:
+      return fmt::format("{} {}", Name(mechanism), Name(kind));
+  }
 }
 
 }  // namespace
@@ -59,6 +76,7 @@ std::string FormatMetric(std::string_view metric, double value, const Origin& or
 
 std::string TransactionNoun(const Site& site) {
   if (site.space == Space::kShared) return "wavefront";
+  if (site.mechanism == Mechanism::kConstant) return "lookup";
   return site.sized ? "transaction" : "sector";
 }
 
@@ -81,7 +99,8 @@ std::string DescribePlace(const Stack& stack) {
 }
 
 std::string DescribeAccess(const Site& site) {
-  return fmt::format("{} {}, {} B", Name(site.space), Name(site.kind), site.width);
+  const std::string kind = DescribeKind(site.space, site.kind, site.mechanism);
+  return site.priced && site.width != 0 ? fmt::format("{}, {} B", kind, site.width) : kind;
 }
 
 std::string DescribeGap(const Gap& gap) {

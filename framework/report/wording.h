@@ -34,10 +34,10 @@ std::string FormatLocation(const SourceLocation& location);
 // the access may have come from another call instead, it says that too. This resolves the stack.
 std::string DescribePlace(const Stack& stack);
 
-// Gives "shared load, 4 B".
+// Gives "shared load, 4 B", or "TMA store".
 std::string DescribeAccess(const Site& site);
 
-// Gives "not counted: global loads of blur, from texture fetches".
+// Gives "not counted: local loads of blur, from register spills".
 std::string DescribeGap(const Gap& gap);
 
 // Describes a site, or the sum of several instructions, on one line. This resolves its stack.

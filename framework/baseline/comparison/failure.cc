@@ -81,7 +81,8 @@ bool HaveSameSources(std::string_view first, std::string_view second) {
   if (!a->from_sites || !b->from_sites) return false;
   const Traffic& one = a->from_sites->traffic;
   const Traffic& other = b->from_sites->traffic;
-  return one.space == other.space && (!one.kind || !other.kind || one.kind == other.kind);
+  return one.space == other.space && one.mechanism == other.mechanism &&
+         (!one.kind || !other.kind || one.kind == other.kind);
 }
 
 // Metrics that count the same instructions form a family, whose instructions are listed once. They

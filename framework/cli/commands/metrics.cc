@@ -37,6 +37,8 @@ std::string NsightName(const Metric& metric) {
     name += fmt::format("{}{}", name.empty() ? "" : " or ", source.name);
     if (!source.complement.empty()) {
       name += fmt::format(" against {}", source.complement);
+    } else if (!source.addend.empty()) {
+      name += fmt::format(" + {}", source.addend);
     } else if (source.scale != 1) {
       name += " / " + FormatNumber(1 / source.scale);
     }

@@ -32,6 +32,7 @@ std::vector<const char*> RawNames(std::span<const ResolvedCounter> counters) {
   for (const ResolvedCounter& counter : counters) {
     names.push_back(counter.raw_name.c_str());
     if (!counter.raw_complement.empty()) names.push_back(counter.raw_complement.c_str());
+    if (!counter.raw_addend.empty()) names.push_back(counter.raw_addend.c_str());
   }
   return names;
 }
@@ -116,11 +117,13 @@ bool ChipCounters::Has(std::string_view raw_name) const {
 ResolvedCounter ChipCounters::Resolve(const std::string& name) const {
   if (const Metric* metric = FindMetric(name)) {
     for (const CounterSource& source : metric->from_counters) {
-      if (!Has(source.name) || !(source.complement.empty() || Has(source.complement))) continue;
+      const auto lacks = [&](std::string_view raw) { return !raw.empty() && !Has(raw); };
+      if (lacks(source.name) || lacks(source.complement) || lacks(source.addend)) continue;
       return {.name = name,
               .raw_name = std::string(source.name),
               .scale = source.scale,
-              .raw_complement = std::string(source.complement)};
+              .raw_complement = std::string(source.complement),
+              .raw_addend = std::string(source.addend)};
     }
     throw Error(fmt::format("{} has no counter for {}. Leave it out of Counters().", chip_, name));
   }

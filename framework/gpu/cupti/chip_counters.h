@@ -24,12 +24,14 @@ struct ResolvedCounter {
   std::string name;
   std::string raw_name;
   double scale = 1;
-  std::string raw_complement;  // As in CounterSource.
+  // These two are as in CounterSource.
+  std::string raw_complement;
+  std::string raw_addend;
 
   bool is_summable() const;
 };
 
-// Lists each counter's raw name, followed by its `raw_complement` if it has one, as CUPTI wants
+// Lists each counter's raw name, followed by its second counter if it has one, as CUPTI wants
 // them. The pointers point into `counters`.
 std::vector<const char*> RawNames(std::span<const ResolvedCounter> counters);
 

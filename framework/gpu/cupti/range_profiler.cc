@@ -149,6 +149,7 @@ std::map<std::string, double, std::less<>> RangeProfiler::Sum(std::size_t ranges
     for (const ResolvedCounter& counter : counters_) {
       double value = *next++;
       if (!counter.raw_complement.empty()) value /= value + *next++;
+      if (!counter.raw_addend.empty()) value += *next++;
       if (!std::isfinite(value)) {
         throw Error(fmt::format(
             "CUPTI gave no value for {}. That happens to a rate with nothing to divide by, and to "

@@ -21,14 +21,14 @@ namespace {
 // clang-format off
 enum Column {
   kExecuted,
-  kGlobalLoad, kAsyncCopy, kGlobalStore, kGlobalAtomic, kGlobalReduction,
+  kGlobalLoad, kCpAsync, kGlobalStore, kGlobalAtomic, kGlobalReduction,
   kSharedLoad, kMatrixLoad, kSharedStore, kMatrixStore, kSharedAtomic,
   kLocalLoad, kLocalStore,
   kWidth1, kWidth2, kWidth4, kWidth8, kWidth16,
   kGlobalSectors, kIdealGlobalSectors, kLines, kWavefronts, kIdealWavefronts, kLocalSectors,
-  kTexture, kTmaLoad, kTmaStore, kTmaReduction, kWgmma, kTcgenMma, kTcgenCopy,
+  kTextureFetch, kTmaLoad, kTmaStore, kTmaReduction, kWarpgroupMma, kTcgenMma, kTcgenCopy,
   kRemoteLoad, kRemoteStore, kRemoteAtomic, kRemoteTmaStore, kRemoteTmaReduction,
-  kAnyRemote, kCopyThroughL1, kCopyingLanes,
+  kAnyRemote, kCopyThroughL1, kCopyingLanes, kGlobalLanes,
   kColumns
 };
 // clang-format on
@@ -76,10 +76,12 @@ constexpr std::array<SassMetric, kColumns> kSassMetrics = {{
     {"smsp__sass_inst_executed_op_dshared", kOptional},
     {"smsp__sass_inst_executed_op_ldgsts_cache_access", kOptional},
     {"smsp__sass_thread_inst_executed_op_ldgsts_pred_on", kOptional},
+    {"smsp__sass_thread_inst_executed_op_global_pred_on", kRequired},
 }};
 
 using enum Space;
 using enum Kind;
+using enum Mechanism;
 
 // A kind of memory instruction, known by the metric that counts its requests. One with a cause
 // becomes a gap: it is known to run, but its cost is not counted. An instruction with a generic
@@ -88,12 +90,14 @@ struct InstructionClass {
   Column requests;
   Space space;
   Kind kind;
+  Mechanism mechanism = kPlain;
   std::string_view uncounted_cause = {};
 };
 
 constexpr InstructionClass kClasses[] = {
     {kGlobalLoad, kGlobal, kLoad},
-    {kAsyncCopy, kGlobal, kLoad},
+    {kCpAsync, kGlobal, kLoad, kAsyncCopy},
+    {kCpAsync, kShared, kStore, kAsyncCopy},
     {kGlobalStore, kGlobal, kStore},
     {kGlobalAtomic, kGlobal, kAtomic},
     {kGlobalReduction, kGlobal, kAtomic},
@@ -104,23 +108,18 @@ constexpr InstructionClass kClasses[] = {
     {kSharedAtomic, kShared, kAtomic},
     {kLocalLoad, kLocal, kLoad},
     {kLocalStore, kLocal, kStore},
-    {kTexture, kGlobal, kLoad, "texture fetches"},
-    {kTmaLoad, kGlobal, kLoad, "TMA copies"},
-    {kTmaLoad, kShared, kStore, "TMA copies"},
-    {kTmaStore, kGlobal, kStore, "TMA copies"},
-    {kTmaStore, kShared, kLoad, "TMA copies"},
-    {kTmaReduction, kGlobal, kAtomic, "TMA reductions"},
-    {kTmaReduction, kShared, kLoad, "TMA reductions"},
-    {kWgmma, kShared, kLoad, "wgmma operands"},
-    {kTcgenMma, kShared, kLoad, "tcgen05 operands"},
-    {kTcgenCopy, kShared, kLoad, "tcgen05 copies"},
-    {kRemoteLoad, kShared, kLoad, "distributed shared memory"},
-    {kRemoteStore, kShared, kStore, "distributed shared memory"},
-    {kRemoteAtomic, kShared, kAtomic, "distributed shared memory"},
-    {kRemoteTmaStore, kShared, kLoad, "TMA copies"},
-    {kRemoteTmaStore, kShared, kStore, "TMA copies"},
-    {kRemoteTmaReduction, kShared, kLoad, "TMA reductions"},
-    {kRemoteTmaReduction, kShared, kAtomic, "TMA reductions"},
+    {kTextureFetch, kGlobal, kLoad, kTexture},
+    {kTmaLoad, kGlobal, kLoad, kTma},
+    {kTmaStore, kGlobal, kStore, kTma},
+    {kTmaReduction, kGlobal, kStore, kTma},
+    {kWarpgroupMma, kShared, kLoad, kWgmma},
+    {kRemoteLoad, kShared, kLoad, kRemoteShared},
+    {kRemoteStore, kShared, kStore, kRemoteShared},
+    {kRemoteAtomic, kShared, kAtomic, kRemoteShared},
+    {kRemoteTmaStore, kShared, kStore, kRemoteShared},
+    {kRemoteTmaReduction, kShared, kAtomic, kRemoteShared},
+    {kTcgenMma, kShared, kLoad, kPlain, "tcgen05 operands"},
+    {kTcgenCopy, kShared, kLoad, kPlain, "tcgen05 copies"},
 };
 
 using ColumnValues = std::array<std::uint64_t, kColumns>;
@@ -157,13 +156,13 @@ bool MayBeCopyUnderP0(const LoadedCubin* cubin, const InstructionKey& instructio
 bool PricedWholeWarps(const ColumnValues& counts) {
   constexpr std::uint64_t kLanes = 32;
   constexpr std::uint64_t kBytesOfLane = 16;
-  return counts[kCopyingLanes] == counts[kAsyncCopy] * kLanes &&
+  return counts[kCopyingLanes] == counts[kCpAsync] * kLanes &&
          counts[kIdealGlobalSectors] * kSectorBytes == counts[kCopyingLanes] * kBytesOfLane;
 }
 
 bool IsMispriced(const LoadedCubin* cubin, const InstructionKey& instruction,
                  const ColumnValues& counts) {
-  return counts[kAsyncCopy] > counts[kCopyThroughL1] && !PricedWholeWarps(counts) &&
+  return counts[kCpAsync] > counts[kCopyThroughL1] && !PricedWholeWarps(counts) &&
          MayBeCopyUnderP0(cubin, instruction);
 }
 
@@ -318,37 +317,31 @@ class MeasurementBuilder {
                      offset = instruction.offset] { return cubin->Lookup(function, offset); });
     }
     const std::string& kernel = Name(instruction.owner);
-    if (IsMispriced(cubin.get(), instruction, counts)) {
-      measurement.gaps.push_back({.kernel = kernel,
-                                  .space = kGlobal,
-                                  .kind = kLoad,
-                                  .cause = std::string(kMispricedCause),
-                                  .stack = stack,
-                                  .remedy = std::string(kMispricedRemedy)});
-      return;
-    }
+    const bool mispriced = IsMispriced(cubin.get(), instruction, counts);
     bool has_class = false;
-    for (const auto& [requests, space, kind, cause] : kClasses) {
-      if (counts[requests] == 0) continue;
+    for (const InstructionClass& type : kClasses) {
+      if (counts[type.requests] == 0) continue;
       has_class = true;
-      if (!cause.empty()) {
-        measurement.gaps.push_back({.kernel = kernel,
-                                    .space = space,
-                                    .kind = kind,
-                                    .cause = std::string(cause),
-                                    .stack = stack});
+      if (mispriced || !type.uncounted_cause.empty()) {
+        Gap& gap = measurement.gaps.emplace_back(Gap{.kernel = kernel,
+                                                     .space = type.space,
+                                                     .kind = type.kind,
+                                                     .cause = std::string(type.uncounted_cause),
+                                                     .stack = stack,
+                                                     .mechanism = type.mechanism});
+        if (mispriced) {
+          gap.cause = kMispricedCause;
+          gap.remedy = kMispricedRemedy;
+        }
         continue;
       }
-      Site site = Cost(space, counts);
+      Site site = SiteOf(type, counts);
       // A copy whose source size is zero fills shared memory, and reads nothing.
       if (site.transactions < site.ideal_transactions ||
-          (site.ideal_transactions == 0 && requests != kAsyncCopy)) {
+          (site.ideal_transactions == 0 && type.mechanism == kPlain)) {
         Fail(instruction.function, "CUPTI's records of an instruction lack its cost");
       }
       site.kernel = kernel;
-      site.kind = kind;
-      site.width = Width(counts);
-      site.requests = counts[requests];
       site.stack = stack;
       measurement.sites.push_back(std::move(site));
     }
@@ -358,25 +351,38 @@ class MeasurementBuilder {
       Fail(instruction.function, "CUPTI's records of an instruction lack its class");
     }
     if (counts[kAnyRemote] == 0) return;
-    for (const Kind kind : {kStore, kAtomic}) {  // st.async and red.async have no class.
-      measurement.gaps.push_back({.kernel = kernel,
-                                  .space = kShared,
-                                  .kind = kind,
-                                  .cause = "distributed shared memory",
-                                  .stack = stack});
-    }
+    // st.async and red.async have no class of their own.
+    Site site = SiteOf({kAnyRemote, kShared, kStore, kRemoteShared}, counts);
+    site.kernel = kernel;
+    site.stack = stack;
+    measurement.sites.push_back(std::move(site));
   }
 
-  static Site Cost(Space space, const ColumnValues& counts) {
-    const auto site = [&](Column actual, Column ideal, std::uint64_t lines = 0) {
-      return Site{.space = space,
-                  .transactions = counts[actual],
-                  .ideal_transactions = counts[ideal],
-                  .lines = lines};
-    };
-    if (space == kGlobal) return site(kGlobalSectors, kIdealGlobalSectors, counts[kLines]);
-    if (space == kShared) return site(kWavefronts, kIdealWavefronts);
-    return site(kLocalSectors, kLocalSectors);
+  static Site SiteOf(const InstructionClass& type, const ColumnValues& counts) {
+    Site site{.space = type.space,
+              .kind = type.kind,
+              .requests = counts[type.requests],
+              .mechanism = type.mechanism,
+              .priced = type.mechanism == kPlain || type.mechanism == kAsyncCopy ||
+                        type.mechanism == kWgmma};
+    if (!site.priced) return site;
+    if (type.mechanism != kWgmma) site.width = Width(counts);
+    if (type.space == kGlobal) {
+      site.transactions = counts[kGlobalSectors];
+      site.ideal_transactions = counts[kIdealGlobalSectors];
+      site.lines = counts[kLines];
+      if (type.kind == kAtomic) site.lanes = counts[kGlobalLanes];
+    } else if (type.space == kShared) {
+      site.transactions = counts[kWavefronts];
+      site.ideal_transactions = counts[kIdealWavefronts];
+      if (type.mechanism == kAsyncCopy) {
+        site.lines = counts[kLines];
+        site.lanes = counts[kCopyingLanes];
+      }
+    } else {
+      site.transactions = site.ideal_transactions = counts[kLocalSectors];
+    }
+    return site;
   }
 
   static int Width(const ColumnValues& counts) {

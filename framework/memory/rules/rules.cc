@@ -1,5 +1,7 @@
 #include "memory/rules/rules.h"
 
+#include <bit>
+
 #include "memory/rules/touched_cells.h"
 
 namespace warpcheck::internal {
@@ -34,19 +36,35 @@ Cost MatrixCost(const Access& access, const Request& request) {
   return cost;
 }
 
+Cost PlainCost(const MemoryRules& rules, const Access& access, const Request& request) {
+  if (access.space == Space::kLocal) return LocalCost(rules, access, request);
+  if (access.space == Space::kShared) {
+    return access.matrices > 0 ? MatrixCost(access, request) : rules.shared(access, request);
+  }
+  Cost cost = rules.global(access, request);
+  if (access.kind == Kind::kAtomic) cost.lanes = std::popcount(request.active);
+  return cost;
+}
+
 }  // namespace
 
 Cost MemoryRules::CostOf(const Access& access, const Request& request) const {
   Cost cost;
-  if (access.space == Space::kGlobal) {
-    cost = global(access, request);
-  } else if (access.space == Space::kLocal) {
-    cost = LocalCost(*this, access, request);
-  } else {
-    cost = access.matrices > 0 ? MatrixCost(access, request) : shared(access, request);
+  switch (access.mechanism) {
+    case Mechanism::kPlain:
+    case Mechanism::kAsyncCopy:
+      cost = PlainCost(*this, access, request);
+      break;
+    default:
+      break;
   }
   cost.requests = 1;
   return cost;
+}
+
+bool IsPriced(Mechanism mechanism) {
+  return mechanism != Mechanism::kTexture && mechanism != Mechanism::kSurface &&
+         mechanism != Mechanism::kRemoteShared;
 }
 
 void AddTo(Site& site, const Cost& cost) {
@@ -54,6 +72,8 @@ void AddTo(Site& site, const Cost& cost) {
   site.transactions += cost.transactions;
   site.ideal_transactions += cost.ideal_transactions;
   site.lines += cost.lines;
+  site.lanes += cost.lanes;
+  site.collisions += cost.collisions;
   if (cost.sized.bytes_requested == 0) return;
   if (!site.sized) site.sized.emplace();
   site.sized->Add(cost.sized);

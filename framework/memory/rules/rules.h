@@ -35,6 +35,7 @@ struct Access {
   // The width and the other lanes' addresses are ignored.
   int matrices = 0;
   AtomicForm atomic = AtomicForm::kSerial;
+  Mechanism mechanism = Mechanism::kPlain;
 };
 
 // One execution of an instruction by one warp. Local addresses are offsets in each lane's own
@@ -52,6 +53,8 @@ struct Cost {
   std::uint64_t transactions = 0;
   std::uint64_t ideal_transactions = 0;
   std::uint64_t lines = 0;
+  std::uint64_t lanes = 0;
+  std::uint64_t collisions = 0;
   std::uint64_t bank_reads = 0;  // Not part of a Site: a measurement has only its total.
   SizedTraffic sized;            // All zero from Volta on, and in shared memory.
 
@@ -60,6 +63,8 @@ struct Cost {
     transactions += other.transactions * times;
     ideal_transactions += other.ideal_transactions * times;
     lines += other.lines * times;
+    lanes += other.lanes * times;
+    collisions += other.collisions * times;
     bank_reads += other.bank_reads * times;
     sized.Add(other.sized, times);
   }
@@ -91,6 +96,9 @@ extern const MemoryRules kKeplerL1Rules;
 extern const MemoryRules kFermiRules;
 extern const MemoryRules kFermiNoL1Rules;
 extern const MemoryRules kGt200Rules;
+
+// Whether the rules give the mechanism's requests a cost. If not, they only count them.
+bool IsPriced(Mechanism mechanism);
 
 // Adds to the site's counts.
 void AddTo(Site& site, const Cost& cost);

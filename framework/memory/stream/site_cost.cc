@@ -53,19 +53,17 @@ void SiteMeter::AddWithNewPattern(const WarpRequest& request) {
 }
 
 void SiteMeter::Price(const LanePattern& pattern, U64 base, U64 times) {
-  if (pattern.is_remote) {
-    reached_other_block_ = true;
-    return;
-  }
   Access access = site_->access;
   access.space = pattern.space;
+  if (pattern.is_remote) access.mechanism = Mechanism::kRemoteShared;
   if (pattern.lanes == 0) {
     CostOf(access).total.requests += times;
     return;
   }
   const Addresses addresses = pattern.At(base);
   const Request request{addresses, pattern.lanes, pattern.destinations};
-  if (access.kind != Kind::kAtomic) return Charge(access, request, times);
+  if (access.kind != Kind::kAtomic || access.mechanism != Mechanism::kPlain)
+    return Charge(access, request, times);
   ForEachRequestOfAtomic(
       site_->atomic, access, request,
       [this, times](const Access& part, const Request& made) { Charge(part, made, times); });
@@ -82,9 +80,11 @@ void SiteMeter::Charge(const Access& access, const Request& request, U64 times) 
 
 SiteCost& SiteMeter::CostOf(const Access& access) {
   for (SiteCost& cost : costs_) {
-    if (cost.space == access.space && cost.kind == access.kind) return cost;
+    if (cost.space == access.space && cost.kind == access.kind &&
+        cost.mechanism == access.mechanism)
+      return cost;
   }
-  return costs_.emplace_back(SiteCost{access.space, access.kind, access.width});
+  return costs_.emplace_back(SiteCost{access.space, access.kind, access.mechanism, access.width});
 }
 
 }  // namespace warpcheck::internal

@@ -11,11 +11,12 @@
 
 namespace warpcheck::internal {
 
-// The sum over a site's requests of one kind in one space. A site has several of these if its
-// address is generic, or if it is an atomic that loads before it swaps.
+// The sum over a site's requests of one kind, by one mechanism, in one space. A site has several of
+// these if its address is generic, or if it is an atomic that loads before it swaps.
 struct SiteCost {
   Space space = Space::kGlobal;
   Kind kind = Kind::kLoad;
+  Mechanism mechanism = Mechanism::kPlain;
   int width = 0;
   Cost total;
   Cost worst;           // Of the single request with the most excess, the first among equals.
@@ -44,7 +45,6 @@ class SiteMeter {
   const std::vector<SiteCost>& Finish();
 
   const RequestSite& site() const { return *site_; }
-  bool reached_other_block() const { return reached_other_block_; }
 
  private:
   static constexpr U64 kNoPattern = ~U64{0};
@@ -72,7 +72,6 @@ class SiteMeter {
   const RequestSite* site_;
   const MemoryRules* rules_;
   std::vector<SiteCost> costs_;
-  bool reached_other_block_ = false;
 };
 
 }  // namespace warpcheck::internal

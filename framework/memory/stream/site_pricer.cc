@@ -33,29 +33,29 @@ void SitePricer::Merge(std::vector<SiteMeter>& meters) {
     const RequestSite& site = meter.site();
     for (const SiteCost& cost : meter.Finish()) AddCost(site, cost);
     for (const Gap& gap : site.gaps) AddGap(site, gap);
-    if (meter.reached_other_block()) {
-      AddGap(site, {.space = Space::kShared,
-                    .kind = site.access.kind,
-                    .cause = "distributed shared memory"});
-    }
   }
 }
 
 void SitePricer::AddCost(const RequestSite& site, const SiteCost& cost) {
   if (cost.space == Space::kLocal && !counts_local_) return;
-  const auto [total, is_new] = totals_.try_emplace({site.position, cost.space, cost.kind});
+  const auto [total, is_new] =
+      totals_.try_emplace({site.position, cost.space, cost.kind, cost.mechanism});
   if (is_new) {
+    const bool priced = IsPriced(cost.mechanism);
     total->second.site = {.kernel = kernel_name_,
                           .space = cost.space,
                           .kind = cost.kind,
-                          .width = cost.width,
-                          .stack = site.find_stack()};
+                          .width = priced ? cost.width : 0,
+                          .stack = site.find_stack(),
+                          .mechanism = cost.mechanism,
+                          .priced = priced};
   }
   total->second.cost.Add(cost);
 }
 
 void SitePricer::AddGap(const RequestSite& site, const Gap& gap) {
-  const auto [added, is_new] = gaps_.try_emplace({site.position, gap.space, gap.kind}, gap);
+  const auto [added, is_new] =
+      gaps_.try_emplace({site.position, gap.space, gap.kind, gap.mechanism}, gap);
   if (!is_new) return;
   added->second.kernel = kernel_name_;
   added->second.stack = site.find_stack();

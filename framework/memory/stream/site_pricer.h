@@ -42,7 +42,8 @@ class SitePricer final : public RequestReceiver {
  private:
   class Channel;
 
-  using Key = std::tuple<std::vector<U32>, Space, Kind>;  // Begins with RequestSite::position.
+  // It begins with RequestSite::position.
+  using Key = std::tuple<std::vector<U32>, Space, Kind, Mechanism>;
 
   struct Total {
     Site site;  // Without its counts.

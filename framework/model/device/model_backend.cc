@@ -1,5 +1,7 @@
 #include "model/device/model_backend.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/catalogue.h"
@@ -19,17 +21,55 @@ constexpr std::string_view kBankReads = "bank_reads";
       name, Describe(origin), why));
 }
 
+// Returns the catalogue's row for a counter that is asked for by its name there or by its raw name,
+// or null if there is none.
+const Metric* MetricOfCounter(std::string_view name) {
+  const auto metrics = Catalogue();
+  const auto found = std::ranges::find_if(metrics, [&](const Metric& metric) {
+    if (metric.from_counters.empty()) return false;
+    const CounterSource& source = metric.from_counters.front();
+    return metric.name == name || (source.name == name && source.addend.empty());
+  });
+  return found == metrics.end() ? nullptr : &*found;
+}
+
 void RequireModelledCounters(const Options& options, Device& device) {
   const auto lock = device.Lock();
   for (const std::string& name : options.counters()) {
-    if (name != kBankReads && name != FindMetric(kBankReads)->from_counters.front().name) {
-      RefuseCounter(name, "the model has no caches, and of the hardware counters only bank_reads",
+    const Metric* metric = MetricOfCounter(name);
+    if (metric == nullptr || (metric->name != kBankReads && !metric->modelled)) {
+      RefuseCounter(name, "the model has no caches, and cannot work out this hardware counter",
                     device.origin());
     }
     if (!device.architecture().rules->counts_bank_reads) {
       RefuseCounter(name, "GPUs before Volta have no such counter", device.origin());
     }
   }
+}
+
+// Refuses a counter that some traffic adds to in a way that the model does not know.
+[[noreturn]] void RefuseTraffic(std::string_view name, const Measurement& measurement,
+                                std::string_view kernel, std::string_view cause) {
+  RefuseCounter(name, fmt::format("{} has traffic from {}", ShortKernelName(kernel), cause),
+                measurement.origin);
+}
+
+double ValueOfCounter(std::string_view name, const Measurement& measurement,
+                      const Recording& recording) {
+  const std::optional<SiteFormula>& formula = MetricOfCounter(name)->modelled;
+  for (const Gap& gap : measurement.gaps) {
+    if (!formula || formula->traffic.Covers(gap))
+      RefuseTraffic(name, measurement, gap.kernel, gap.cause);
+  }
+  if (formula) return formula->Evaluate(measurement).value();
+
+  for (const Site& site : measurement.sites) {
+    using enum Mechanism;
+    if (site.mechanism == kPlain || site.mechanism == kAsyncCopy || site.mechanism == kConstant)
+      continue;
+    RefuseTraffic(name, measurement, site.kernel, fmt::format("{} accesses", Name(site.mechanism)));
+  }
+  return static_cast<double>(recording.bank_reads());
 }
 
 // Runs the work once under a Recording. The work's own CUDA calls launch the kernels.
@@ -42,13 +82,7 @@ class RecordingBackend final : public Backend {
     work();
     Measurement result = recording.Result();
     for (const std::string& name : options.counters()) {
-      if (!result.gaps.empty()) {
-        const Gap& gap = result.gaps.front();
-        RefuseCounter(name,
-                      fmt::format("{} has traffic from {}", ShortKernelName(gap.kernel), gap.cause),
-                      result.origin);
-      }
-      result.counters[name] = static_cast<double>(recording.bank_reads());
+      result.counters[name] = ValueOfCounter(name, result, recording);
     }
     return result;
   }

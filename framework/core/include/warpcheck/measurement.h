@@ -36,6 +36,7 @@ struct KernelInfo {
   // Device functions that it may have called without inlining them, and that other kernels of the
   // measurement may have called too. Their sites bear the function's name in place of a kernel's.
   std::vector<std::string> shared_callees;
+  std::optional<bool> reads_constants;  // Whether its code reads a __constant__ variable.
 };
 
 // Traffic that is known to have happened, but that no site counts. A metric that it would have
@@ -44,9 +45,10 @@ struct Gap {
   std::string kernel;
   Space space = Space::kGlobal;
   Kind kind = Kind::kLoad;
-  std::string cause;  // A noun phrase: "texture fetches".
+  std::string cause;  // A noun phrase: "register spills".
   Stack stack;
   std::optional<std::string> remedy;  // Sentences that say how else to count it, if there is a way.
+  Mechanism mechanism = Mechanism::kPlain;
 };
 
 // Everything that a backend reports about one piece of work. A Profile computes its metrics from
@@ -59,6 +61,9 @@ struct Measurement {
   std::map<std::string, double, std::less<>> counters;  // By the name that they were asked for.
   std::vector<std::string> filters;                     // Those applied so far, such as `Loads()`.
   std::vector<std::string> warnings;                    // Shown with every table and failure.
+  // Which edition of the catalogue the backend counted for. A Profile that an older warpcheck saved
+  // has a lower one, and no value for the metrics that were added since.
+  int edition = 2;
 };
 
 }  // namespace warpcheck

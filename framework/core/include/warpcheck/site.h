@@ -23,12 +23,26 @@ namespace warpcheck {
 enum class Space { kGlobal, kShared, kLocal };
 enum class Kind { kLoad, kStore, kAtomic };
 
+// How an instruction moves its data. Each mechanism has metrics of its own, and stays out of those
+// of plain accesses. The one exception is the global side of cp.async, which is a global load.
+enum class Mechanism {
+  kPlain,         // Loads, stores and atomics, ldmatrix and stmatrix among them.
+  kAsyncCopy,     // cp.async, which has two sites: a global load and a shared store.
+  kTma,           // A bulk or tensor copy from or to global memory. A reduction is a store.
+  kWgmma,         // The operands that wgmma reads from shared memory.
+  kTexture,       // A texture fetch, which is a global load.
+  kSurface,       // A surface access, in global memory.
+  kRemoteShared,  // Any access to the shared memory of another block of the cluster.
+  kConstant,      // A load from constant memory at an index, which is a global load.
+};
+
 // The size of a global or local transaction from Volta on.
 constexpr int kSectorBytes = 32;
 
 // The words that messages use, such as "global" and "load".
 WARPCHECK_API std::string_view Name(Space space);
 WARPCHECK_API std::string_view Name(Kind kind);
+WARPCHECK_API std::string_view Name(Mechanism mechanism);
 
 struct SourceLocation {
   std::string file;
@@ -119,6 +133,14 @@ struct Site {
   Stack stack;
   std::optional<SampleAccess> sample;  // The costliest request, if the backend sees addresses.
   std::optional<SizedTraffic> sized;   // Unset where every transaction is a sector or a wavefront.
+  Mechanism mechanism = Mechanism::kPlain;
+  // False if the backend knows only the requests, as for a texture fetch. The site's width,
+  // transactions and lines then mean nothing, and no metric, table or report uses them.
+  bool priced = true;
+  // The active lanes of all requests. It is counted only for global atomics and for cp.async.
+  std::uint64_t lanes = 0;
+  // The lanes of global atomics that wait for another lane of their request, at the same address.
+  std::uint64_t collisions = 0;
 
   std::uint64_t excess_transactions() const { return transactions - ideal_transactions; }
   // For global and local memory only. Efficiency is ideal_bytes() as a share of bytes_moved().
@@ -128,6 +150,7 @@ struct Site {
 
 WARPCHECK_API std::ostream& operator<<(std::ostream& out, Space space);
 WARPCHECK_API std::ostream& operator<<(std::ostream& out, Kind kind);
+WARPCHECK_API std::ostream& operator<<(std::ostream& out, Mechanism mechanism);
 WARPCHECK_API std::ostream& operator<<(std::ostream& out, const Site& site);
 
 }  // namespace warpcheck
