@@ -10,6 +10,7 @@ add_library(warpcheck_kernels STATIC
   particles.cu
   reduction.cu
   reread.cu
+  tma_copy.cu
   transpose.cu)
 add_library(warpcheck::kernels ALIAS warpcheck_kernels)
 _warpcheck_own_target(warpcheck_kernels)

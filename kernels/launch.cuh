@@ -25,4 +25,13 @@ inline void RequireMultiple(const std::string& what, int value, int unit) {
                               std::to_string(unit) + ".");
 }
 
+// The architecture, such as 90, that the current device's code of a kernel was compiled for.
+template <class Kernel>
+int PtxVersionOf(Kernel* kernel, const std::string& name) {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel);
+  if (status == cudaSuccess) return attributes.ptxVersion;
+  throw std::runtime_error("Could not load the " + name + " kernel: " + cudaGetErrorString(status));
+}
+
 }  // namespace warpcheck::kernels

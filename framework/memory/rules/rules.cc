@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "memory/rules/bulk_copy.h"
 #include "memory/rules/touched_cells.h"
 
 namespace warpcheck::internal {
@@ -54,6 +55,9 @@ Cost MemoryRules::CostOf(const Access& access, const Request& request) const {
     case Mechanism::kPlain:
     case Mechanism::kAsyncCopy:
       cost = PlainCost(*this, access, request);
+      break;
+    case Mechanism::kTma:
+      cost = BulkCopyCost(access.kind, *request.copy);
       break;
     default:
       break;

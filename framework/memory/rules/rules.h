@@ -38,6 +38,8 @@ struct Access {
   Mechanism mechanism = Mechanism::kPlain;
 };
 
+struct BulkCopy;
+
 // One execution of an instruction by one warp. Local addresses are offsets in each lane's own
 // memory, which the rules interleave.
 struct Request {
@@ -45,6 +47,7 @@ struct Request {
   std::uint32_t active;                          // Bit n is lane n. Not zero.
   // For cp.async.cg alone: the 32 shared addresses. Its cost depends on them, modulo 32 bytes.
   const std::uint64_t* destinations = nullptr;
+  const BulkCopy* copy = nullptr;  // For TMA alone, in place of the addresses. See bulk_copy.h.
 };
 
 // The cost of one request, or the sum over many.

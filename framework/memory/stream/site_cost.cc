@@ -61,7 +61,7 @@ void SiteMeter::Price(const LanePattern& pattern, U64 base, U64 times) {
     return;
   }
   const Addresses addresses = pattern.At(base);
-  const Request request{addresses, pattern.lanes, pattern.destinations};
+  const Request request{addresses, pattern.lanes, pattern.destinations, pattern.copy};
   if (access.kind != Kind::kAtomic || access.mechanism != Mechanism::kPlain)
     return Charge(access, request, times);
   ForEachRequestOfAtomic(
@@ -73,7 +73,7 @@ void SiteMeter::Charge(const Access& access, const Request& request, U64 times) 
   SiteCost& sum = CostOf(access);
   const Cost cost = rules_->CostOf(access, request);
   sum.total.Add(cost, times);
-  if (!IsWorse(cost, sum.worst)) return;
+  if (request.copy != nullptr || !IsWorse(cost, sum.worst)) return;
   sum.worst = cost;
   sum.sample = SampleOf(request);
 }

@@ -2,5 +2,5 @@
 
 _warpcheck_folder(
   SOURCES captures.cc contexts.cc copies.cc cublas.cc devices.cc entry_points.cc graphs.cc
-    kernels.cc memory.cc streams.cc
+    kernels.cc memory.cc streams.cc tensor_maps.cc
   USES model/device)

@@ -91,6 +91,7 @@ const EntryPointTable& ApiEntryPoints() {
       KernelEntryPoints,
       MemoryEntryPoints,
       StreamEntryPoints,
+      TensorMapEntryPoints,
   });
   return table;
 }

@@ -35,6 +35,7 @@ std::vector<EntryPoint> GraphEntryPoints();
 std::vector<EntryPoint> KernelEntryPoints();
 std::vector<EntryPoint> MemoryEntryPoints();
 std::vector<EntryPoint> StreamEntryPoints();
+std::vector<EntryPoint> TensorMapEntryPoints();
 
 // These turn the exception in flight into a status, and keep its message as a fault. Only the
 // runtime has a last error, which the first sets.

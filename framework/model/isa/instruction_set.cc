@@ -34,8 +34,9 @@ std::vector<InstructionFamily> AllFamilies() {
           BitInstructions(),       BulkCopyInstructions(), CollectiveInstructions(),
           CompareInstructions(),   ControlInstructions(),  ConvertInstructions(),
           IntegerInstructions(),   FloatingInstructions(), LaunchControlInstructions(),
-          LoadStoreInstructions(), MatrixInstructions(),   MbarrierInstructions(),
-          MoveInstructions(),      VideoInstructions(),    WmmaInstructions()};
+          LoadStoreInstructions(), MapEditInstructions(),  MatrixInstructions(),
+          MbarrierInstructions(),  MoveInstructions(),     TensorCopyInstructions(),
+          VideoInstructions(),     WmmaInstructions()};
 }
 
 DecodeFunction FindInstruction(const ptx::Instruction& instruction) {

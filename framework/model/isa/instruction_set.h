@@ -23,9 +23,11 @@ InstructionFamily FloatingInstructions();       // arithmetic/floating.cc
 InstructionFamily IntegerInstructions();        // arithmetic/integer.cc
 InstructionFamily LaunchControlInstructions();  // memory/launch_control.cc
 InstructionFamily LoadStoreInstructions();      // memory/load_store.cc
+InstructionFamily MapEditInstructions();        // tma/map_edits.cc
 InstructionFamily MatrixInstructions();         // matrix/matrix.cc
 InstructionFamily MbarrierInstructions();       // memory/mbarrier.cc
 InstructionFamily MoveInstructions();           // memory/move.cc
+InstructionFamily TensorCopyInstructions();     // tma/tensor_copy.cc
 InstructionFamily VideoInstructions();          // arithmetic/video.cc
 InstructionFamily WmmaInstructions();           // matrix/wmma.cc
 

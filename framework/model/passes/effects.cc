@@ -37,7 +37,7 @@ Spaces Clobbers(const ptx::Instruction& instruction) {
     return kAllSpaces;
   }
   const bool writes = name == "st" || name == "atom" || name == "red" || name == "stmatrix" ||
-                      (name == "wmma" && instruction.Has("store"));
+                      name == "tensormap" || (name == "wmma" && instruction.Has("store"));
   return writes ? SpacesOf(instruction) : 0;
 }
 

@@ -175,6 +175,7 @@ void DecodeFence(Decoder& d) {
   d.TakeOneOf({"mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
   if (d.Take("proxy")) {
     d.RequireOneOf({"alias", "async", "async::generic", "tensormap::generic"});
+    if (d.operand_count() > 0) d.operand(1);  // The address and the size of a tensor map.
     d.TakeOneOf({"global", "shared::cta", "shared::cluster"});
   }
   d.Emit(HandlerOf<Fence>(/*steps=*/8));

@@ -17,4 +17,5 @@
 #include <warpcheck/kernels/particles.h>
 #include <warpcheck/kernels/reduction.h>
 #include <warpcheck/kernels/reread.h>
+#include <warpcheck/kernels/tma_copy.h>
 #include <warpcheck/kernels/transpose.h>

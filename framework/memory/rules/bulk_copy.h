@@ -1,0 +1,31 @@
+// What a copy by TMA, the Tensor Memory Accelerator, asks of global memory, and the price of that.
+
+#pragma once
+
+#include <span>
+
+#include "core/integers.h"
+#include "memory/rules/rules.h"
+
+namespace warpcheck::internal {
+
+// Consecutive bytes of global memory.
+struct ByteRange {
+  U64 address = 0;
+  U32 bytes = 0;
+
+  U64 end() const { return address + bytes; }
+};
+
+// One bulk or tensor copy. A single lane makes it, so it has no address for each lane.
+struct BulkCopy {
+  // One for each row of a box, without what lies outside the tensor. None is empty.
+  std::span<const ByteRange> ranges;
+  int receivers = 1;  // The blocks that get the bytes of a multicast.
+};
+
+// The sectors that cross between L2 and the multiprocessors. The ideal is the bytes, in whole
+// sectors.
+Cost BulkCopyCost(Kind kind, const BulkCopy& copy);
+
+}  // namespace warpcheck::internal
