@@ -51,7 +51,7 @@ bool Instruction::Has(std::string_view modifier) const {
 
 bool Instruction::IsVolatileAccess() const {
   return (name == "ld" || name == "st") &&
-         (Has("volatile") || Has("relaxed") || Has("acquire") || Has("release"));
+         (Has("volatile") || Has("relaxed") || Has("acquire") || Has("release") || Has("async"));
 }
 
 bool Instruction::NamesSharedMemory() const {

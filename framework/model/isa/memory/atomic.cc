@@ -7,6 +7,7 @@
 #include "model/isa/decoder/family.h"
 #include "model/isa/decoder/linkage.h"
 #include "model/isa/memory/atomic_update.h"
+#include "model/isa/memory/mbarrier.h"
 #include "model/isa/memory/memory.h"
 #include "model/machine/host_thread.h"
 #include "model/passes/atomics.h"
@@ -128,7 +129,7 @@ AtomicFacts FactsOf(Decoder& d, const AtomicOperands& atomic) {
           .is_debug = d.function().module->is_debug};
 }
 
-void DecodeAtomic(Decoder& d) {
+MemoryOp& EmitAtomic(Decoder& d) {
   const bool has_result = d.name() == "atom";
   const auto function = static_cast<AtomicFunction>(
       d.RequireOneOf({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"}));
@@ -158,7 +159,17 @@ void DecodeAtomic(Decoder& d) {
     machine->atomic = LowerAtomic(FactsOf(d, atomic), d.linkage().target().capability);
     machine->access.atomic = machine->atomic.form;
   }
-  EmitAccess(d, AtomicHandlerFor(type), std::move(atomic));
+  return EmitAccess(d, AtomicHandlerFor(type), std::move(atomic));
+}
+
+void DecodeAtomic(Decoder& d) { EmitAtomic(d); }
+
+// red.async updates a block of the cluster, and tells an mbarrier there how many bytes have come.
+void DecodeAsyncReduction(Decoder& d) {
+  d.Ignore({"async", "mbarrier::complete_tx::bytes"});
+  MemoryOp& memory = EmitAtomic(d);
+  if (memory.machine_access) memory.machine_access->access.mechanism = Mechanism::kRemoteShared;
+  EmitCompletion(d, 2, d.Constant(memory.width), memory.window);
 }
 
 // A loop with a fence or a sleep in it may be waiting on plain loads, so these count as polls.
@@ -203,6 +214,9 @@ constexpr InstructionSpec kAtomicInstructions[] = {
     {"atom|red [$atomic_order] [$scope] [global|$shared] [L2::cache_hint] add|min|max [noftz] "
      "[v2|v4|v8] f32|f16|f16x2|bf16|bf16x2",
      DecodeAtomic},
+    {"red async relaxed cluster [shared::cluster] mbarrier::complete_tx::bytes "
+     "add|min|max|$logic|inc|dec u32|s32|b32|u64",
+     DecodeAsyncReduction},
     {"fence [sc|acq_rel|acquire|release] "
      "[mbarrier_init|sync_restrict::shared::cta|sync_restrict::shared::cluster] $scope",
      DecodeFence},

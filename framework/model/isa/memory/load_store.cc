@@ -6,6 +6,7 @@
 
 #include "model/isa/decoder/family.h"
 #include "model/isa/decoder/lanewise.h"
+#include "model/isa/memory/mbarrier.h"
 #include "model/isa/memory/memory.h"
 
 namespace warpcheck::internal::model {
@@ -223,6 +224,18 @@ void DecodeSt(Decoder& d) {
   EmitTransfer(d, PointerOf(d, d.operand(0), is.space), is.type, values, Kind::kStore, is.ordered);
 }
 
+// st.async stores to a block of the cluster, and tells an mbarrier there how many bytes have come.
+void DecodeAsyncStore(Decoder& d) {
+  d.Ignore({"async", "mbarrier::complete_tx::bytes"});
+  const Qualifiers is(d);
+  std::vector<Slot> values;
+  for (const Operand& value : d.Elements(1, is.length)) values.push_back(d.Source(value, is.type));
+  MemoryOp& memory = EmitTransfer(d, PointerOf(d, d.operand(0), is.space), is.type, values,
+                                  Kind::kStore, /*ordered=*/false);
+  if (memory.machine_access) memory.machine_access->access.mechanism = Mechanism::kRemoteShared;
+  EmitCompletion(d, 2, d.Constant(memory.width), is.space.window);
+}
+
 void DecodeCreatepolicy(Decoder& d) {
   DecodeNoEffect(d);
   d.Result(kB64, Slot());
@@ -237,6 +250,8 @@ constexpr InstructionSpec kLoadStoreInstructions[] = {
     {"st [weak|volatile|relaxed|release] [mmio] [$scope] [$space] [wb|cg|cs|wt] [$l1_policy] "
      "[$l2_policy] [L2::cache_hint] [v2|v4|v8] $in_memory",
      DecodeSt},
+    {"st async [weak] [shared::cluster] mbarrier::complete_tx::bytes [v2|v4] $words|f32|f64",
+     DecodeAsyncStore},
     {"applypriority|discard [global] L2|L2::evict_normal", DecodeNoEffect},
     {"createpolicy range|fractional [global] $l2_policy|L2::evict_unchanged "
      "[L2::evict_first|L2::evict_unchanged] b64",
