@@ -4,11 +4,20 @@
 
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include <warpcheck/profile.h>
 
 #include "core/catalogue.h"
 
 namespace warpcheck::internal {
+
+// Stands among Measurement::filters once the gaps have been acknowledged. It selects nothing, so
+// the hardware counters stay.
+inline constexpr std::string_view kCountedOnly = "CountedOnly()";
+
+bool IsCountedOnly(const Measurement& measurement);
 
 // Whether the Profile has traffic of this sort that no site counts.
 bool HasGap(const Profile& profile, const Traffic& traffic);

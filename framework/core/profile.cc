@@ -57,7 +57,7 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
                     "WARPCHECK_REQUIRE_GPU().",
                     name, origin));
   }
-  if (!measurement.filters.empty()) {
+  if (measurement.filters.size() > (IsCountedOnly(measurement) ? 1 : 0)) {
     throw Error(fmt::format(
         "{} is a hardware counter of a whole measurement, so {} has none ({}). Read it before the "
         "filter, or measure that kernel alone, with Options().Counters({{\"{}\"}}).",
@@ -83,6 +83,10 @@ std::optional<double> SiteFormula::Evaluate(const Measurement& measurement) cons
   const double whole = sum(denominator);
   if (whole == 0) return std::nullopt;
   return scale * sum(numerator) / whole;
+}
+
+bool IsCountedOnly(const Measurement& measurement) {
+  return std::ranges::find(measurement.filters, kCountedOnly) != measurement.filters.end();
 }
 
 bool HasGap(const Profile& profile, const Traffic& traffic) {

@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "core/describe.h"
+#include "core/gaps.h"
 #include "core/kernel_name.h"
 
 namespace warpcheck {
@@ -127,6 +128,7 @@ Profile Profile::Kernel(std::string_view pattern) const {
 Profile Profile::CountedOnly() const {
   Measurement counted = measurement();
   counted.gaps.clear();
+  if (!internal::IsCountedOnly(counted)) counted.filters.emplace_back(internal::kCountedOnly);
   return Profile(std::move(counted));
 }
 

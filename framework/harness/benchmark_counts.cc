@@ -2,8 +2,11 @@
 
 #include <optional>
 
+#include <fmt/core.h>
+
 #include "core/describe.h"
 #include "core/gaps.h"
+#include "core/kernel_name.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -15,6 +18,18 @@ void RequireAllTrafficCounted(const Profile& profile) {
     }
   } catch (const Error& error) {
     throw Error(std::string(error.what()) + " Here that is BenchmarkOptions().CountedOnly().");
+  }
+  for (const Site& site : profile.sites()) {
+    using enum Mechanism;
+    if (site.mechanism != kTma && site.mechanism != kTexture && site.mechanism != kSurface)
+      continue;
+    throw Error(fmt::format(
+        "The benchmark's byte counts would be incomplete: they leave out the {} accesses of {} "
+        "({}). To go by loads, stores and atomics alone, use BenchmarkOptions().CountedOnly().{}",
+        Name(site.mechanism), ShortKernelName(site.kernel), Describe(profile.origin()),
+        site.mechanism == kTma
+            ? " The counters tma_load_transactions and tma_store_transactions give the rest."
+            : ""));
   }
 }
 
@@ -28,7 +43,7 @@ BenchmarkCounts SumUpForBenchmark(const Profile& profile, std::span<const std::s
   double requested = 0;
   double moved = 0;
   for (const Site& site : counted.sites()) {
-    if (site.space != Space::kGlobal) continue;
+    if (!Traffic{Space::kGlobal, std::nullopt}.Covers(site)) continue;
     requested += site.ideal_bytes();
     moved += site.bytes_moved();
   }

@@ -66,6 +66,15 @@ inline Site SharedLoad(std::uint64_t wavefronts_each = 1) {
 
 inline Site LocalStore() { return Access(Space::kLocal, Kind::kStore, 4, 4); }
 
+// 100 requests whose cost is not known, such as a GPU's TMA loads.
+inline Site Unpriced(Mechanism mechanism, Space space = Space::kGlobal, Kind kind = Kind::kLoad) {
+  Site site = Access(space, kind, 0, 0);
+  site.width = 0;
+  site.mechanism = mechanism;
+  site.priced = false;
+  return site;
+}
+
 inline Site At(Stack stack, Site site) {
   site.stack = std::move(stack);
   return site;

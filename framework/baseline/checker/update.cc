@@ -185,6 +185,7 @@ class UpdatePlan {
     const Profile& profile = observation.profile;
     const Baselines& baselines = baselines_.at(FilesOfDevice(folder_, profile.origin()).back());
     BaselineEntry entry = baselines.Lookup(observation.key).value_or(BaselineEntry());
+    RequireEntryToCover(entry, profile);
     if (baselines.architecture.Find(observation.key) == nullptr) {
       for (const std::string& metric : MetricsOfNewEntry(profile)) {
         if (entry.Find(metric) != nullptr) continue;

@@ -8,10 +8,15 @@
 
 #include "core/catalogue.h"
 #include "core/gaps.h"
+#include "core/kernel_name.h"
 #include "report/wording.h"
 
 namespace warpcheck::internal {
 namespace {
+
+bool IsInNewEntries(const Metric& metric) {
+  return metric.metric_class == MetricClass::kExact && !metric.is_ratio();
+}
 
 Verdict VerdictOf(Change change) {
   switch (change) {
@@ -38,7 +43,28 @@ std::string WhyUnmeasured(const Expectation& expected, const Profile& profile) {
   }
 }
 
+// Whether an update recorded the entry under the first edition of the catalogue. One that was
+// written by hand, or trimmed, is meant to check only what it lists.
+bool IsWholeFirstEdition(const BaselineEntry& entry) {
+  return std::ranges::all_of(Catalogue(), [&](const Metric& metric) {
+    const bool is_local = metric.from_sites && metric.from_sites->traffic.space == Space::kLocal;
+    if (!IsInNewEntries(metric) || is_local) return true;
+    return (entry.Find(metric.name) != nullptr) == (metric.edition == 1);
+  });
+}
+
+bool WasAGapInFirstEdition(const Site& site) {
+  using enum Mechanism;
+  return site.mechanism == kTma || site.mechanism == kWgmma || site.mechanism == kTexture ||
+         site.mechanism == kRemoteShared;
+}
+
 Comparison CompareWithEntry(const BaselineEntry& entry, const Profile& profile) {
+  try {
+    RequireEntryToCover(entry, profile);
+  } catch (const Error& outdated) {
+    return {.verdict = Verdict::kError, .entry = entry.location, .error = outdated.what()};
+  }
   Comparison comparison{.verdict = Verdict::kMatched, .entry = entry.location};
   for (const Expectation& expected : entry.expectations) {
     comparison.metrics.push_back(CompareMetric(expected, ReadMetric(profile, expected.metric)));
@@ -76,10 +102,23 @@ Comparison Compare(const Baselines& baselines, std::string_view key, const Profi
   return comparison;
 }
 
+void RequireEntryToCover(const BaselineEntry& entry, const Profile& profile) {
+  const auto site = std::ranges::find_if(profile.sites(), WasAGapInFirstEdition);
+  if (site == profile.sites().end() || IsCountedOnly(profile.measurement()) ||
+      !IsWholeFirstEdition(entry)) {
+    return;
+  }
+  throw Error(fmt::format(
+      "{}: {} has a kind of traffic that an older warpcheck could not count when it recorded this "
+      "entry: {} at {}. If that is intended, delete the entry and record it again.",
+      FormatLocation(entry.location), ShortKernelName(site->kernel), DescribeAccess(*site),
+      DescribePlace(site->stack)));
+}
+
 std::vector<std::string> MetricsOfNewEntry(const Profile& profile) {
   std::vector<std::string> names;
   for (const Metric& metric : Catalogue()) {
-    if (metric.metric_class != MetricClass::kExact || metric.is_ratio()) continue;
+    if (!IsInNewEntries(metric) || metric.edition > profile.measurement().edition) continue;
     if (ReadMetric(profile, metric.name).is_uncounted_spill) continue;
     if (metric.from_sites) RequireNoGap(profile, metric.from_sites->traffic, metric.name);
     names.emplace_back(metric.name);

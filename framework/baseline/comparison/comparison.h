@@ -38,6 +38,11 @@ struct Comparison {
 // Judges each metric that the entry `key` lists, and no other.
 Comparison Compare(const Baselines& baselines, std::string_view key, const Profile& profile);
 
+// Throws an Error if the Profile has traffic that could not be counted when the entry was recorded,
+// such as TMA's, unless CountedOnly() has acknowledged it. The entry would otherwise pass a kernel
+// that began to use it.
+void RequireEntryToCover(const BaselineEntry& entry, const Profile& profile);
+
 // The metrics that a new entry lists: every exact count, and the counters that the Profile has. It
 // leaves out local traffic if a kernel has uncounted spills. Throws an Error if any other count
 // would be incomplete.

@@ -12,6 +12,7 @@
 
 #include "cli/formats/formats.h"
 #include "core/catalogue.h"
+#include "core/gaps.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
 #include "html_page.h"
@@ -74,6 +75,14 @@ constexpr TrafficPath kTrafficPaths[] = {
     {"Shared atomics", {"shared_atomic_requests", "shared_atomic_transactions"}},
     {"Local loads", {"", "local_load_transactions"}},
     {"Local stores", {"", "local_store_transactions"}},
+    {"cp.async to shared", {"async_copy_requests", "async_copy_wavefronts"}},
+    {"TMA loads", {"tma_load_requests", "tma_load_transactions"}},
+    {"TMA stores", {"tma_store_requests", "tma_store_transactions"}},
+    {"wgmma operands", {"wgmma_requests", "wgmma_wavefronts"}},
+    {"Remote shared", {"remote_shared_requests"}},
+    {"Textures", {"texture_requests", "texture_transactions"}},
+    {"Surfaces", {"surface_requests"}},
+    {"Constants", {"constant_load_requests", "constant_load_transactions"}},
 };
 
 json LevelData(const Profile& profile, std::string_view name) {
@@ -83,7 +92,7 @@ json LevelData(const Profile& profile, std::string_view name) {
   if (!profile.Has(name)) return level;
   level["text"] = FormatMetric(name, profile[name], profile.origin());
   const Metric& metric = *FindMetric(name);
-  if (metric.unit == "requests") return level;
+  if (metric.unit != "sectors" && metric.unit != "wavefronts") return level;
   double bytes = metric.from_sites ? 0 : profile[name] * kSectorBytes;
   double ideal = bytes;
   for (const Site& site : profile.sites()) {
@@ -103,7 +112,11 @@ json TrafficData(const Profile& profile) {
     const auto is_used = [&](std::string_view name) {
       return profile.Has(name) && profile[name] > 0;
     };
-    const bool is_uncounted = !profile.Has(path.levels[1]);
+    const bool is_uncounted = std::ranges::any_of(path.levels, [&](std::string_view name) {
+      const Metric* metric = FindMetric(name);
+      return metric != nullptr && metric->from_sites &&
+             HasGap(profile, metric->from_sites->traffic);
+    });
     if (!is_uncounted && std::ranges::none_of(path.levels, is_used)) continue;
     json levels = json::array();
     for (const std::string_view name : path.levels) levels.push_back(LevelData(profile, name));
@@ -137,10 +150,12 @@ json AccessData(const ReportEntry& entry, const SiteGroup& group) {
           {"width", site.width},
           {"noun", TransactionNoun(site)},
           {"requests", site.requests},
-          {"transactions", site.transactions},
-          {"ideal", is_local ? json() : json(site.ideal_transactions)},
+          {"transactions", site.priced ? json(site.transactions) : json()},
+          {"ideal", is_local || !site.priced ? json() : json(site.ideal_transactions)},
           {"cure", CureForWaste(site)},
-          {"offsets", site.sample && !is_local ? json(site.sample->offsets) : json()}};
+          {"offsets", site.sample && !is_local && site.mechanism != Mechanism::kConstant
+                          ? json(site.sample->offsets)
+                          : json()}};
 }
 
 // The line that declares the kernel, if that is near, or else a little context.

@@ -130,7 +130,12 @@ std::vector<MetricRow> Differences(const ReportEntry& entry) {
 std::string DescribeTraffic(const ReportEntry& entry) {
   if (!entry.profile.measured()) return {};
   std::map<Space, Site> totals;
+  std::map<Mechanism, std::uint64_t> other_requests;
   for (const Site& site : entry.profile.sites()) {
+    if (!Traffic{site.space, std::nullopt}.Covers(site)) {
+      other_requests[site.mechanism] += site.requests;
+      continue;
+    }
     const auto [total, is_first] = totals.emplace(site.space, site);
     if (is_first) continue;
     total->second.transactions += site.transactions;
@@ -144,6 +149,10 @@ std::string DescribeTraffic(const ReportEntry& entry) {
     if (total.excess_transactions() > 0) {
       text += fmt::format(" (ideal {})", FormatNumber(total.ideal_transactions));
     }
+  }
+  for (const auto& [mechanism, requests] : other_requests) {
+    text += text.empty() ? "" : ", ";
+    text += FormatCount(requests, fmt::format("{} request", Name(mechanism)));
   }
   if (entry.profile.measurement().gaps.empty()) return text.empty() ? "no memory access" : text;
   return text + (text.empty() ? "" : ", and ") + "traffic that is not counted";

@@ -56,6 +56,39 @@ TEST(ReleasedFiles, AProfileOpensWhole) {
   ExpectNothingLost(text, ToJson(profile));
 }
 
+TEST(ReleasedFiles, AProfileHasNoValueForMetricsThatCameLater) {
+  const Profile profile = ProfileFromJson(TextOf(PathOf("profile.json")));
+  for (const Profile& each : {profile, profile.Shared(), ProfileFromJson(ToJson(profile))}) {
+    EXPECT_FALSE(each.Has("async_copy_requests"));
+    EXPECT_ERROR(each["global_atomic_lanes"], "an older warpcheck saved this Profile");
+  }
+}
+
+// The release failed such a kernel as having traffic that is not counted.
+TEST(ReleasedFiles, AnEntryStillNoticesTrafficThatWasAGap) {
+  const BaselineCheck check = ReadResults(PathOf("finished.json")).tests.at(1).checks.at(0);
+  const Baselines baselines = ReadBaselines(kReleased, check.profile.origin());
+  const auto with = [&](const Site& site) {
+    Measurement measurement = check.profile.measurement();
+    measurement.edition = Measurement().edition;
+    measurement.sites.push_back(site);
+    return Profile(measurement);
+  };
+  for (const Site& site : {Unpriced(Mechanism::kTma), Unpriced(Mechanism::kTexture),
+                           Unpriced(Mechanism::kWgmma, Space::kShared),
+                           Unpriced(Mechanism::kRemoteShared, Space::kShared)}) {
+    const Comparison unacknowledged = Compare(baselines, check.key, with(site));
+    EXPECT_EQ(Name(unacknowledged.verdict), "error");
+    EXPECT_THAT(unacknowledged.error, testing::HasSubstr("at copy.cu:7. If that is intended"));
+    EXPECT_EQ(Name(Compare(baselines, check.key, with(site).CountedOnly()).verdict), "matched");
+  }
+  // These were never gaps, so the kernel may have had them all along.
+  for (const Site& site : {Unpriced(Mechanism::kAsyncCopy, Space::kShared, Kind::kStore),
+                           Unpriced(Mechanism::kConstant)}) {
+    EXPECT_EQ(Name(Compare(baselines, check.key, with(site)).verdict), "matched");
+  }
+}
+
 TEST(ReleasedFiles, AnExpectationFileGivesTheVerdictsThatItGave) {
   const Results results = ReadResults(PathOf("finished.json"));
   for (const TestRun& test : {results.tests.at(0), results.tests.at(1)}) {

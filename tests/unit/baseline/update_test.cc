@@ -132,6 +132,22 @@ TEST_F(Baseline, NeverMakesUpAValue) {
   EXPECT_EQ(folder.Read(kFile), "");
 }
 
+TEST_F(Baseline, CallsTrafficThatMovesToAnotherMechanismARegression) {
+  ASSERT_THAT(Update({Loads(4)}).refused, IsEmpty());
+  const Profile fetched = ProfileOf({Unpriced(Mechanism::kTexture)});
+  EXPECT_THAT(Explain(folder.Read(kFile), fetched),
+              testing::AllOf(HasSubstr("regressed"),
+                             HasSubstr("texture_requests:\n"
+                                       "    copy  copy.cu:7  texture fetch  100 requests")));
+  EXPECT_THAT(Update({fetched}, {.take_regressions = true}).refused, IsEmpty());
+  EXPECT_EQ(Name(Against(fetched).verdict), "matched");
+}
+
+TEST_F(Baseline, AnEntryWrittenByHandChecksOnlyWhatItLists) {
+  const Profile mixed = ProfileOf({GlobalLoad(), Unpriced(Mechanism::kTma)});
+  EXPECT_THAT(Explain(EntryOf("gld_transactions = 400"), mixed), HasSubstr("matches"));
+}
+
 TEST_F(Baseline, NamesAKernelThatBeginsToSpill) {
   const std::string text = Explain(EntryOf("local_store_transactions = 0"), Spilling());
   EXPECT_THAT(text, HasSubstr("regressed"));

@@ -175,6 +175,7 @@ class BenchmarkTest(unittest.TestCase):
             "Misspelt": 'Did you mean "bank_reads"?',
             "Threads": "Remove ->Threads()",
             "Textures": "BenchmarkOptions().CountedOnly()",
+            "Gap": "BenchmarkOptions().CountedOnly()",
             "UnnamedStream": "BenchmarkOptions().Stream()",
             "InsideALoop": "outside any loop",
         }.items():

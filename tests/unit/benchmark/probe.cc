@@ -140,7 +140,13 @@ void OnOwnStream() {
 
 void WithTextures() {
   Launch();
-  counted.gaps = {{.kernel = "k", .cause = "texture fetches"}};
+  counted.sites.push_back(
+      {.kernel = "k", .requests = 1, .mechanism = Mechanism::kTexture, .priced = false});
+}
+
+void WithGap() {
+  Launch();
+  counted.gaps = {{.kernel = "k", .cause = "tcgen05 copies"}};
 }
 
 void SharedOnly() {
@@ -189,6 +195,7 @@ void RegisterAll() {
            Add("Misspelt", Kernel, BenchmarkOptions().Counters({"bank_raeds"})),
            Add("Threads", Kernel)->Threads(2),
            Add("Textures", WithTextures),
+           Add("Gap", WithGap),
            Add("UnnamedStream", OnOwnStream),
            Add("SharedOnly", SharedOnly),
            Add("Plain", Kernel),

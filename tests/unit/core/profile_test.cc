@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include "core/catalogue.h"
 #include "unit/profiles.h"
 
 namespace warpcheck::internal::test {
@@ -49,8 +50,43 @@ TEST(Profile, SumsSitesAndRecomputesRatios) {
                                                   {"kernel_launches", 1}};
   const Profile p = Mixed();
   std::map<std::string, double> actual;
-  for (const std::string& name : p.Metrics()) actual[name] = p[name];
+  for (const std::string& name : p.Metrics()) {
+    if (FindMetric(name)->edition == 1) actual[name] = p[name];
+  }
   EXPECT_EQ(actual, expected);
+}
+
+TEST(Profile, KeepsEachMechanismInItsOwnMetrics) {
+  using Values = std::map<std::string, double>;
+  const auto counted = [](Mechanism mechanism, Space space, Kind kind) {
+    Site site = Access(space, kind, 3, 2);
+    site.mechanism = mechanism;
+    site.lanes = 700;
+    const Profile p = ProfileOf({site});
+    Values values;
+    for (const std::string& name : p.Metrics()) {
+      if (p[name] != 0 && name != "kernel_launches" && !FindMetric(name)->is_ratio())
+        values[name] = p[name];
+    }
+    return values;
+  };
+  using enum Mechanism;
+  using enum Space;
+  using enum Kind;
+  EXPECT_EQ(counted(kAsyncCopy, kGlobal, kLoad), counted(kPlain, kGlobal, kLoad));
+  EXPECT_EQ(counted(kAsyncCopy, kShared, kStore),
+            (Values{{"async_copy_requests", 100}, {"async_copy_wavefronts", 300}}));
+  EXPECT_EQ(counted(kTma, kGlobal, kLoad), (Values{{"tma_load_requests", 100}}));
+  EXPECT_EQ(counted(kTma, kGlobal, kStore), (Values{{"tma_store_requests", 100}}));
+  EXPECT_EQ(counted(kWgmma, kShared, kLoad),
+            (Values{{"wgmma_requests", 100}, {"wgmma_wavefronts", 300}}));
+  EXPECT_EQ(counted(kTexture, kGlobal, kLoad), (Values{{"texture_requests", 100}}));
+  EXPECT_EQ(counted(kConstant, kGlobal, kLoad), (Values{{"constant_load_requests", 100}}));
+  for (const Kind kind : {kLoad, kStore, kAtomic}) {
+    EXPECT_EQ(counted(kSurface, kGlobal, kind), (Values{{"surface_requests", 100}}));
+    EXPECT_EQ(counted(kRemoteShared, kShared, kind), (Values{{"remote_shared_requests", 100}}));
+  }
+  EXPECT_EQ(counted(kPlain, kGlobal, kAtomic).at("global_atomic_lanes"), 700);
 }
 
 TEST(Profile, GivesTheLargestResourceOnlyIfEveryKernelHasOne) {
@@ -67,6 +103,7 @@ TEST(Profile, SaysWhyAValueIsMissing) {
   EXPECT_ERROR(p["gld_transaction"], "Did you mean \"gld_transactions\"?");
   EXPECT_ERROR(p["gst_efficiency"], "is a ratio, and the Profile has no global store requests");
   EXPECT_ERROR(p["bank_writes"], "Options().Counters({\"bank_writes\"})");
+  EXPECT_ERROR(p.CountedOnly()["bank_writes"], "bank_writes was not collected");
   EXPECT_ERROR(p["lts__t_sectors.sum"], "was not collected (gpu: NVIDIA H200, sm_90)");
   EXPECT_ERROR(p.Loads()["bank_reads"], "so the Profile after .Loads() has none");
   EXPECT_ERROR(Profile()["gld_requests"], "This Profile is empty");

@@ -24,7 +24,8 @@ TEST(Catalogue, GivesEachMetricOneNameAndOneSource) {
     EXPECT_TRUE(names.insert(metric.name).second);
     EXPECT_EQ(metric.from_sites.has_value() + (metric.from_kernels != nullptr), !is_hardware);
     EXPECT_EQ(metric.from_counters.empty(), !is_hardware);
-    EXPECT_EQ(metric.tolerance.is_zero(), !is_hardware);
+    // TMA bypasses L1, so its counters are the same in every run.
+    EXPECT_EQ(metric.tolerance.is_zero(), !is_hardware || metric.name.starts_with("tma_"));
     EXPECT_FALSE(metric.unit.empty() || metric.meaning.empty());
   }
 }

@@ -32,6 +32,18 @@ Profile Everything() {
                   .warnings = {"w"}});
 }
 
+TEST(Json, KeepsMechanismsAndGivesNoCostToASiteWithout) {
+  Site atomic = Access(Space::kGlobal, Kind::kAtomic, 1, 1);
+  atomic.lanes = 3200;
+  atomic.collisions = 3100;
+  const std::string text = ToJson(ProfileOf({Unpriced(Mechanism::kTexture), atomic}));
+  EXPECT_THAT(text, HasSubstr(R"({"kernel":"copy","kind":"load","mechanism":"texture",)"
+                              R"("priced":false,"requests":100,"space":"global",)"
+                              R"("stack":[{"file":"/absent/copy.cu","line":7}]})"));
+  EXPECT_THAT(text, HasSubstr(R"("collisions":3100,)"));
+  EXPECT_EQ(ToJson(ProfileFromJson(text)), text);
+}
+
 std::string Edited(const std::string& from, const std::string& to) {
   std::string text = ToJson(Everything());
   return text.replace(text.find(from), from.size(), to);
@@ -40,7 +52,8 @@ std::string Edited(const std::string& from, const std::string& to) {
 TEST(Json, HoldsEveryField) {
   const std::string text = ToJson(Everything());
   for (const char* part :
-       {R"json({"counters":{"l1_hit_rate":0.1},"filters":["Loads()"],"format":1,)json",
+       {R"json({"counters":{"l1_hit_rate":0.1},"edition":2,"filters":["Loads()"],)json",
+        R"("format":1,)",
         R"("gaps":[{"cause":"spills","kernel":"k<int>","kind":"store","space":"local",)"
         R"("stack":[{"file":"g.cu","line":6}]}],)",
         R"("kernels":[{"launches":2,"name":"k<int>","registers_per_thread":3,)"

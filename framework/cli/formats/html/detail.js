@@ -52,9 +52,18 @@ const highlight = (text) =>
 
 const accessesOf = (entry) => entry.kernels.flatMap((kernel) => kernel.accesses);
 
-const isWasteful = (access) => access.ideal === null || access.transactions > access.ideal;
+// Of some accesses, such as texture fetches, only the requests are known.
+const isPriced = (access) => access.transactions !== null;
+
+const isWasteful = (access) =>
+  isPriced(access) && (access.ideal === null || access.transactions > access.ideal);
 
 function costButton(access, most, draw) {
+  if (!isPriced(access)) {
+    return html("button", { class: "cost", title: "Its cost is not measured", disabled: "" },
+      html("span", {}, access.what), html("span"),
+      html("span", { class: "muted" }, count(access.requests, "request")));
+  }
   const each = (sum) => number(sum / Math.max(access.requests, 1), 1);
   const ideal = access.ideal === null ? "" : `, ideal ${number(access.ideal)}`;
   const total = count(access.transactions, access.noun);
@@ -92,7 +101,7 @@ function sourceRows(line, text, accesses, most, draw) {
 }
 
 function kernelSection(kernel, excerpts, draw) {
-  const most = Math.max(...kernel.accesses.map((access) => access.transactions));
+  const most = Math.max(...kernel.accesses.map((access) => access.transactions ?? 0));
   const rows = kernel.excerpts.map((index) => excerpts[index]).map(({ file, first, lines }) => [
     html("tr", { class: "file" },
       html("td", { colspan: 2 }, file),
