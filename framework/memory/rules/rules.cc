@@ -4,6 +4,7 @@
 
 #include "memory/rules/bulk_copy.h"
 #include "memory/rules/touched_cells.h"
+#include "memory/rules/wgmma_operands.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -58,6 +59,9 @@ Cost MemoryRules::CostOf(const Access& access, const Request& request) const {
       break;
     case Mechanism::kTma:
       cost = BulkCopyCost(access.kind, *request.copy);
+      break;
+    case Mechanism::kWgmma:
+      cost = WgmmaCost(access);
       break;
     default:
       break;

@@ -32,7 +32,7 @@ struct Access {
   int width = 4;  // Bytes for each lane: 1, 2, 4, 8, 16 or 32.
   CachePolicy cache = CachePolicy::kDefault;
   // 1, 2 or 4 for ldmatrix and stmatrix, whose first 8 x matrices lanes each name a 16-byte row.
-  // The width and the other lanes' addresses are ignored.
+  // The width and the other lanes' addresses are ignored. For wgmma, see wgmma_operands.h.
   int matrices = 0;
   AtomicForm atomic = AtomicForm::kSerial;
   Mechanism mechanism = Mechanism::kPlain;

@@ -7,7 +7,9 @@ add_subdirectory(control)
 add_subdirectory(memory)
 add_subdirectory(matrix)
 add_subdirectory(tma)
+add_subdirectory(warpgroup)
 
 _warpcheck_folder(
   SOURCES instruction_set.cc
-  USES model/isa/arithmetic model/isa/control model/isa/matrix model/isa/memory model/isa/tma)
+  USES model/isa/arithmetic model/isa/control model/isa/matrix model/isa/memory model/isa/tma
+    model/isa/warpgroup)

@@ -36,7 +36,7 @@ std::vector<InstructionFamily> AllFamilies() {
           IntegerInstructions(),   FloatingInstructions(), LaunchControlInstructions(),
           LoadStoreInstructions(), MapEditInstructions(),  MatrixInstructions(),
           MbarrierInstructions(),  MoveInstructions(),     TensorCopyInstructions(),
-          VideoInstructions(),     WmmaInstructions()};
+          VideoInstructions(),     WgmmaInstructions(), WmmaInstructions()};
 }
 
 DecodeFunction FindInstruction(const ptx::Instruction& instruction) {

@@ -29,6 +29,7 @@ InstructionFamily MbarrierInstructions();       // memory/mbarrier.cc
 InstructionFamily MoveInstructions();           // memory/move.cc
 InstructionFamily TensorCopyInstructions();     // tma/tensor_copy.cc
 InstructionFamily VideoInstructions();          // arithmetic/video.cc
+InstructionFamily WgmmaInstructions();  // warpgroup/wgmma.cc
 InstructionFamily WmmaInstructions();           // matrix/wmma.cc
 
 std::vector<InstructionFamily> AllFamilies();

@@ -1,6 +1,7 @@
 #include "model/machine/block.h"
 
 #include <algorithm>
+#include <bit>
 
 #include <fmt/core.h>
 
@@ -25,6 +26,7 @@ void Block::Start(const Extent& index) {
   number_ = (U64{index[2]} * grid[1] + index[1]) * grid[0] + index[0];
   std::ranges::fill(storage_, Row{});  // So that no block depends on the one before it.
   barriers_ = {};
+  meetings_ = {};
   is_waiting_ = false;
   live_warps_ = warps_.size();
   for (Warp& warp : warps_) warp.Start();
@@ -59,7 +61,33 @@ void Block::ReleaseIfComplete(Barrier& barrier) {
   barrier = {};
 }
 
+std::span<Warp> Block::MeetWarpgroup(Warp& warp, const Op& op) {
+  const std::size_t warpgroup = warp.index() / kWarpsInAWarpgroup;
+  WarpgroupMeeting& meeting = meetings_[warpgroup];
+  if (meeting.waiting != 0 && meeting.op != &op) {
+    warp.Fail(op, /*lane=*/0, FaultKind::kIllegalInstruction,
+              "Another warp of its warpgroup is at a different wgmma. Make all four execute the "
+              "same one.");
+  }
+  if (std::popcount(meeting.waiting) + 1 < kWarpsInAWarpgroup) {
+    meeting = {.op = &op, .waiting = meeting.waiting | kLaneBits[warp.index()]};
+    warp.Sleep();
+    return {};
+  }
+  for (const int waiting : Lanes(meeting.waiting)) warps_[waiting].Wake();
+  meeting = {};
+  return std::span(warps_).subspan(warpgroup * kWarpsInAWarpgroup, kWarpsInAWarpgroup);
+}
+
 void Block::RequireNoWaiting() {
+  for (const WarpgroupMeeting& meeting : meetings_) {
+    if (meeting.waiting == 0) continue;
+    warps_[FirstLane(meeting.waiting)].FailInPlace(
+        FaultKind::kDeadlock,
+        fmt::format("Deadlock: a wgmma needs the 4 warps of a warpgroup, and has {}. Make 128 "
+                    "consecutive threads reach it, from a multiple of 128 on.",
+                    std::popcount(meeting.waiting)));
+  }
   for (U32 number = 0; number < kBarriers; ++number) {
     const Barrier& barrier = barriers_[number];
     if (barrier.waiting == 0) continue;

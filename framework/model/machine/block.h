@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <deque>
+#include <span>
 #include <vector>
 
 #include "model/machine/host_thread.h"
@@ -19,6 +20,7 @@ class Cluster;
 class Block {
  public:
   static constexpr U32 kBarriers = 16;
+  static constexpr int kWarpsInAWarpgroup = 4;
 
   // For bar.red: how many threads came to a barrier, and how many of them with a true predicate.
   struct Votes {
@@ -42,7 +44,12 @@ class Block {
   // The outcome of the last barrier that the warp waited at.
   const Votes& votes(const Warp& warp) const { return outcomes_[warp.index()]; }
 
-  // Throws if a warp is waiting at one of the block's barriers.
+  // Counts the warp as arrived at an op that its warpgroup carries out together. The last of the
+  // four to come wakes the others, and is given all four to act for. The others are given none, and
+  // sleep.
+  std::span<Warp> MeetWarpgroup(Warp& warp, const Op& op);
+
+  // Throws if a warp is waiting at one of the block's barriers, or for its warpgroup.
   void RequireNoWaiting();
 
   // Whether the whole block is going round a loop with a barrier in it, and only waiting.
@@ -64,6 +71,11 @@ class Block {
     Votes votes;
   };
 
+  struct WarpgroupMeeting {
+    const Op* op = nullptr;
+    Mask waiting = 0;  // A bit for each warp of the block.
+  };
+
   U32 Expected(const Barrier& barrier) const {
     return barrier.expected != 0 ? barrier.expected : live_warps_;
   }
@@ -79,6 +91,7 @@ class Block {
   U32 live_warps_ = 0;
   bool is_waiting_ = false;
   std::array<Barrier, kBarriers> barriers_;
+  std::array<WarpgroupMeeting, kLanes / kWarpsInAWarpgroup> meetings_;
   std::array<Votes, kLanes> outcomes_;  // By warp.
 };
 

@@ -33,7 +33,8 @@ Spaces Clobbers(const ptx::Instruction& instruction) {
   const std::string_view name = instruction.name;
   if (std::ranges::find(kOrdering, name) != std::end(kOrdering) || BecomesACall(instruction) ||
       instruction.Has("acquire") || instruction.Has("acq_rel") ||
-      (name == "griddepcontrol" && instruction.Has("wait"))) {
+      (name == "griddepcontrol" && instruction.Has("wait")) ||
+      (name == "wgmma" && (instruction.Has("fence") || instruction.Has("wait_group")))) {
     return kAllSpaces;
   }
   const bool writes = name == "st" || name == "atom" || name == "red" || name == "stmatrix" ||

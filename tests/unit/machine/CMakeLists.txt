@@ -7,4 +7,5 @@ _warpcheck_unit_test(machine_test FOLDERS model/loader report SOURCES
   memory_test.cc
   op_test.cc
   ptxas_test.cc
-  request_stream_test.cc)
+  request_stream_test.cc
+  wgmma_test.cc)

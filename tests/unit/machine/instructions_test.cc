@@ -319,7 +319,7 @@ TEST(Instructions, FailOnlyWhenReachedIfUnsupported) {
       "does not support the instruction tex.1d.v4.f32.s32 (textures). Run this test on a GPU, "
       "and put WARPCHECK_REQUIRE_GPU() at its start to skip it under the model.");
   for (const char* body :
-       {"add.fancy.s32 %x, 1, 2;", "add.s32 %x, 1, 2, 3;", "wgmma.fence.sync.aligned;",
+       {"add.fancy.s32 %x, 1, 2;", "add.s32 %x, 1, 2, 3;", "tcgen05.fence::before_thread_sync;",
         "mov.u32 %x, %pm0;", "call cudaLaunchDevice;",
         "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%A, {%t}], [tile];"}) {
     EXPECT_EQ(FaultOf({body}).kind(), FaultKind::kUnsupported) << body;

@@ -71,6 +71,13 @@ void Expand(std::string_view word, std::vector<std::string_view>& alternatives) 
   }
 }
 
+bool Matches(std::string_view alternative, std::string_view modifier) {
+  const std::size_t star = alternative.find('*');
+  if (star == std::string_view::npos) return alternative == modifier;
+  return modifier.starts_with(alternative.substr(0, star)) &&
+         modifier.ends_with(alternative.substr(star + 1));
+}
+
 }  // namespace
 
 Form::Form(std::string_view text) {
@@ -92,7 +99,8 @@ bool Form::Fits(std::span<const std::string_view> modifiers) const {
       const Choice& choice = choices_[i];
       if (made.test(i) || (choice.is_type && std::exchange(earlier_type_is_missing, true)))
         continue;
-      if (std::ranges::find(choice.alternatives, modifier) == choice.alternatives.end()) continue;
+      const auto matches = [&](std::string_view each) { return Matches(each, modifier); };
+      if (std::ranges::none_of(choice.alternatives, matches)) continue;
       made.set(i);
       return true;
     }

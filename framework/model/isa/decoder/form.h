@@ -16,6 +16,7 @@ namespace warpcheck::internal::model {
 //   a|b              one of these modifiers is required
 //   [a|b]            one of them is allowed
 //   $round           stands for several alternatives, which form.cc lists
+//   m64n*k8          any modifier that starts and ends so; the decoding function checks the rest
 //
 // As in PTX, types must come in their order, and the other modifiers may come anywhere.
 class Form {
