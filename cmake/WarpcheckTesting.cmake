@@ -93,6 +93,78 @@ function(_warpcheck_note_nvcc_options target)
   set_target_properties(${target} PROPERTIES WARPCHECK_NVCC_OPTIONS "${options}")
 endfunction()
 
+# The ways in which a target can name the CUDA driver among its libraries.
+function(_warpcheck_driver_names result)
+  set(${result} CUDA::cuda_driver cuda -lcuda ${CUDA_cuda_driver_LIBRARY} ${CUDA_CUDA_LIBRARY}
+    PARENT_SCOPE)
+endfunction()
+
+# Two ways to link a library, for $<LINK_LIBRARY>: only if it defines something that nothing before
+# it does, and in any case.
+set(CMAKE_LINK_LIBRARY_USING_warpcheck_if_needed_SUPPORTED TRUE CACHE INTERNAL "")
+set(CMAKE_LINK_LIBRARY_USING_warpcheck_if_needed
+  "LINKER:--push-state,--as-needed" "<LINK_ITEM>" "LINKER:--pop-state" CACHE INTERNAL "")
+set(CMAKE_LINK_LIBRARY_USING_warpcheck_always_SUPPORTED TRUE CACHE INTERNAL "")
+set(CMAKE_LINK_LIBRARY_USING_warpcheck_always
+  "LINKER:--push-state,--no-as-needed" "<LINK_ITEM>" "LINKER:--pop-state" CACHE INTERNAL "")
+
+# Gives every name among the libraries of some targets, and of those libraries in turn.
+function(_warpcheck_libraries_below result)
+  set(found "")
+  set(waiting ${ARGN})
+  while(NOT "${waiting}" STREQUAL "")
+    list(POP_FRONT waiting library)
+    if(NOT TARGET "${library}")
+      continue()
+    endif()
+    get_property(private TARGET ${library} PROPERTY LINK_LIBRARIES)
+    get_property(public TARGET ${library} PROPERTY INTERFACE_LINK_LIBRARIES)
+    # A name counts whatever the condition of an expression round it.
+    string(REGEX MATCHALL "([^$<>:;,]|::)+" names "${private};${public}")
+    list(REMOVE_ITEM names "" ${found})
+    list(APPEND found ${names})
+    list(APPEND waiting ${names})
+  endwhile()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+# Runs at the end of the project. Notes whether one of the executable's shared libraries links the
+# driver, and so would keep it from starting on a machine that has none.
+function(_warpcheck_note_shared_driver_users target)
+  _warpcheck_driver_names(drivers)
+  _warpcheck_libraries_below(libraries ${target})
+  foreach(library IN LISTS libraries)
+    set(type "")
+    if(TARGET "${library}")
+      get_target_property(type ${library} TYPE)
+    endif()
+    if(NOT type STREQUAL "SHARED_LIBRARY" OR library MATCHES "^(CUDA|warpcheck)::")
+      continue()
+    endif()
+    _warpcheck_libraries_below(theirs ${library})
+    foreach(driver IN LISTS drivers)
+      if(driver IN_LIST theirs)
+        set_target_properties(${target} PROPERTIES WARPCHECK_HAS_SHARED_DRIVER_USER ON)
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# Lets an executable that links the driver start on a machine with none. libwarpcheck defines all of
+# the driver's functions, so the executable itself has no need of it. `result` is an expression for
+# one more library, which sees to the needs of its shared libraries.
+function(_warpcheck_make_driver_optional target result)
+  _warpcheck_driver_names(drivers)
+  foreach(driver IN LISTS drivers)
+    set_target_properties(${target} PROPERTIES LINK_LIBRARY_OVERRIDE_${driver} warpcheck_if_needed)
+  endforeach()
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
+    CALL _warpcheck_note_shared_driver_users [[${target}]])")
+  set(wanted "$<BOOL:$<TARGET_PROPERTY:${target},WARPCHECK_HAS_SHARED_DRIVER_USER>>")
+  set(library "$<LINK_LIBRARY:warpcheck_always,warpcheck::optional_driver>")
+  set(${result} "$<${wanted}:${library}>" PARENT_SCOPE)
+endfunction()
+
 # warpcheck_enable(target [EXPECTATIONS dir])
 #
 # Prepares a test executable, or a library that holds kernels, for measurement.
@@ -128,9 +200,10 @@ function(warpcheck_enable target)
     # The shared library defines all of the runtime, so a static one has to come first to be linked.
     set(runtime "$<UPPER_CASE:$<GENEX_EVAL:$<TARGET_PROPERTY:${target},CUDA_RUNTIME_LIBRARY>>>")
     set(static_runtime "$<$<STREQUAL:${runtime},STATIC>:${CUDA_cudart_static_LIBRARY}>")
+    _warpcheck_make_driver_optional(${target} driver)
     # The shared library goes by its path: as a target, CMake would move it behind a CUDA::cudart.
     set_target_properties(${target} PROPERTIES LINK_LIBRARIES
-      "${framework};${static_runtime};$<TARGET_LINKER_FILE:warpcheck::measure>;${libraries}")
+      "${framework};${static_runtime};$<TARGET_LINKER_FILE:warpcheck::measure>;${driver};${libraries}")
   endif()
 endfunction()
 

@@ -29,6 +29,7 @@ endfunction()
 
 add_subdirectory(agreement)
 add_subdirectory(cutlass)
+add_subdirectory(driver)
 add_subdirectory(fuzz)
 add_subdirectory(guards)
 add_subdirectory(model)

@@ -30,6 +30,7 @@ list(APPEND names cublasLtMatmul cublasLtMatrixTransform)
 include(DriverFunctions.cmake)
 _warpcheck_list_driver_functions(driver_names)
 list(APPEND names ${driver_names})
+_warpcheck_list_driver_statuses()
 
 list(REMOVE_DUPLICATES names)
 list(TRANSFORM names REPLACE ".+" "WARPCHECK_EXPORT(\\0)")
@@ -37,8 +38,10 @@ list(JOIN names "\n" exports)
 file(CONFIGURE OUTPUT exports.inc CONTENT "${exports}\n")
 
 _warpcheck_folder(
-  SOURCES driver_lookup.cc real_libraries.cc registration.cc routing.cc trampolines.cc
-  USES measure model/api)
+  SOURCES driver_lookup.cc real_libraries.cc registration.cc routing.cc status_names.cc
+    trampolines.cc
+  USES measure model/driver_api)
+target_include_directories(${folder_target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 set_property(SOURCE real_libraries.cc
   PROPERTY COMPILE_DEFINITIONS WARPCHECK_TOOLKIT_LIBRARIES="${library_dir}")
-set_property(SOURCE trampolines.cc PROPERTY COMPILE_OPTIONS -fno-lto "-I${CMAKE_CURRENT_BINARY_DIR}")
+set_property(SOURCE trampolines.cc PROPERTY COMPILE_OPTIONS -fno-lto)

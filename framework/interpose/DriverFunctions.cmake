@@ -5,9 +5,9 @@
 
 # Gives the exported names, and writes driver_versions.inc, by which cuGetProcAddress finds them.
 function(_warpcheck_list_driver_functions result)
-  find_file(header cudaTypedefs.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")
-  file(READ "${header}" text)
+  find_file(types_header cudaTypedefs.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${types_header}")
+  file(READ "${types_header}" text)
   string(REGEX MATCHALL "\\*PFN_cu[A-Za-z0-9]+_v[0-9]+(_ptsz|_ptds)?" types "${text}")
   # These have a header of their own, which is not in every installation.
   list(APPEND types *PFN_cuProfilerInitialize_v4000 *PFN_cuProfilerStart_v4000 *PFN_cuProfilerStop_v4000)
@@ -36,4 +36,13 @@ function(_warpcheck_list_driver_functions result)
   endforeach()
   file(CONFIGURE OUTPUT driver_versions.inc CONTENT "${rows}")
   set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+# Writes driver_statuses.inc, with the enumerators of CUresult.
+function(_warpcheck_list_driver_statuses)
+  find_file(driver_header cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  file(STRINGS "${driver_header}" rows REGEX "^ +CUDA_(SUCCESS|ERROR_[A-Z0-9_]+) *= *[0-9]+")
+  list(TRANSFORM rows REPLACE "^ +([A-Z0-9_]+).*" "WARPCHECK_DRIVER_STATUS(\\1)")
+  list(JOIN rows "\n" rows)
+  file(CONFIGURE OUTPUT driver_statuses.inc CONTENT "${rows}\n")
 endfunction()

@@ -1,8 +1,10 @@
 #include "interpose/driver_lookup.h"
 
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
+#include "measure/driver_watch.h"
 #include "model/api/serve.h"
 
 namespace warpcheck::internal::interpose {
@@ -13,6 +15,20 @@ using model::Needs;
 using model::Require;
 using model::Served;
 
+// NVIDIA's own libraries reach the driver's undocumented functions through this one.
+constexpr std::string_view kPrivateTables = "cuGetExportTable";
+
+// NVRTC and nvJitLink ask only for this table, through which they share the driver's cache of
+// compiled code. They work without it.
+constexpr unsigned char kCompilerCacheTable[] = {0xda, 0x91, 0x51, 0xd3, 0x3a, 0xe6, 0xcc, 0x41,
+                                                 0xa5, 0xc0, 0x4f, 0x26, 0xd5, 0x33, 0xe3, 0x28};
+
+CUresult RefusePrivateTable(const void** /*table*/, const CUuuid* id) {
+  if (id == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (std::memcmp(id, kCompilerCacheTable, sizeof *id) != 0) NoteBypass();
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 // The runtime's flags and results have the driver's numbers.
 template <typename Result>
 void LookUp(Device& device, const char* name, void** address, std::int64_t release,
@@ -22,6 +38,8 @@ void LookUp(Device& device, const char* name, void** address, std::int64_t relea
   const bool wants_per_thread =
       flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ||
       (flags == CU_GET_PROC_ADDRESS_DEFAULT && device.null_stream_is_per_thread);
+  // A CUDA runtime looks up all that it may need before it calls anything, and may then give up.
+  if (name == kPrivateTables) NoteBypass();
   *address = nullptr;
   CUdriverProcAddressQueryResult found = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
   for (const DriverFunction& function : DriverFunctions()) {
@@ -51,6 +69,7 @@ void LookUpNewest(Device& device, const char* name, void** address, std::uint64_
 
 std::vector<model::EntryPoint> ListLookups() {
   return {
+      model::Unchecked(kPrivateTables, RefusePrivateTable),
       Served<LookUpOrFail, CUresult(const char*, void**, int, cuuint64_t), Needs::kNothing>::Named(
           "cuGetProcAddress"),
       WARPCHECK_SERVE_NEEDING(kNothing, cuGetProcAddress, LookUp<CUdriverProcAddressQueryResult>),

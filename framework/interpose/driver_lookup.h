@@ -22,7 +22,7 @@ struct DriverFunction {
 // All of the toolkit's, with each function's versions in order. trampolines.cc defines it.
 std::span<const DriverFunction> DriverFunctions();
 
-// cuGetProcAddress, cudaGetDriverEntryPoint and their variants.
+// cuGetProcAddress, cudaGetDriverEntryPoint and their variants, and cuGetExportTable.
 const model::EntryPointTable& LookupEntryPoints();
 
 }  // namespace warpcheck::internal::interpose

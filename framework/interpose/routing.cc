@@ -1,5 +1,8 @@
 #include "interpose/routing.h"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <cstdio>
 #include <mutex>
 #include <string_view>
@@ -10,9 +13,11 @@
 
 #include "interpose/driver_lookup.h"
 #include "interpose/real_libraries.h"
+#include "interpose/status_names.h"
 #include "measure/backend_choice.h"
 #include "measure/driver_watch.h"
 #include "model/api/entry_points.h"
+#include "model/driver_api/table.h"
 
 namespace warpcheck::internal::interpose {
 namespace {
@@ -33,18 +38,6 @@ Route ToRealLibrary(const char* name) {
   return To(Fail);
 }
 
-constexpr char kErrorName[] = "cudaGetErrorName";
-constexpr char kErrorString[] = "cudaGetErrorString";
-
-// The real runtime can describe a status even with no GPU. It looks for a driver first, which must
-// not be taken for a bypass of the model.
-template <const char* kName>
-const char* DescribeStatus(cudaError_t status) {
-  static auto* const describe = Real<const char*(cudaError_t)>(kName);
-  const OwnDriverUse own;
-  return describe != nullptr ? describe(status) : "a status that takes libcudart to describe";
-}
-
 // With a bad setting, calls go to the model too: it meets the same Error, and can report it.
 bool GoesToModel() {
   try {
@@ -54,7 +47,31 @@ bool GoesToModel() {
   }
 }
 
+// Opens libwarpcheck itself, in which dlsym finds every function of the driver.
+void* OpenModelAsDriver(const char*, int) {
+  Dl_info ignored{};
+  link_map* self = nullptr;
+  dladdr1(reinterpret_cast<void*>(&OpenModelAsDriver), &ignored, reinterpret_cast<void**>(&self),
+          RTLD_DL_LINKMAP);
+  return dlopen(self->l_name, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+// False while the initialisers of other libraries run ahead of ours.
+bool is_ready = false;
+[[gnu::constructor]] void BecomeReady() { is_ready = true; }
+
 }  // namespace
+
+void* RouteOfLoad(const char* file) noexcept {
+  if (IsForeignDriverLoad(file)) {
+    if (!is_ready) {
+      NoteBypass();  // No backend can be chosen yet, and the caller may keep the real driver.
+    } else if (GoesToModel()) {
+      return To(OpenModelAsDriver).target;
+    }
+  }
+  return dlsym(RTLD_NEXT, "dlopen");
+}
 
 Route RouteOf(const char* name) noexcept {
   const std::string_view text = name;
@@ -62,14 +79,14 @@ Route RouteOf(const char* name) noexcept {
     void* function = RealFunction(name);
     return function != nullptr ? Route{function} : To(Fail);
   }
-  if (text == kErrorName) return To(DescribeStatus<kErrorName>);
-  if (text == kErrorString) return To(DescribeStatus<kErrorString>);
+  if (void* function = FindRuntimeDescriber(text)) return {function};
   if (OwnDriverUse::IsActive()) return {.target = ToRealLibrary(name).target, .is_final = false};
 
   if (GoesToModel()) {
-    for (const auto table : {model::ApiEntryPoints, LookupEntryPoints}) {
+    for (const auto table : {model::ApiEntryPoints, model::DriverEntryPoints, LookupEntryPoints}) {
       if (void* function = table().Find(text)) return {function};
     }
+    if (void* function = FindDriverDescriber(text)) return {function};
     return {.target = model::RefuseEntryPoint(text), .is_final = false};
   }
   // CUPTI has to see graphs being made, even before main(). Its own threads may call the driver.

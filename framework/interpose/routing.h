@@ -14,4 +14,7 @@ struct Route {
 // only registers device code, this fixes the process's backend.
 Route RouteOf(const char* name) noexcept;
 
+// Where a call of dlopen goes. Under the model, a program that opens the driver gets the model.
+void* RouteOfLoad(const char* file) noexcept;
+
 }  // namespace warpcheck::internal::interpose

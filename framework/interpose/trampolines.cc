@@ -1,14 +1,11 @@
 // The exported functions. Each asks where its call should go, and jumps there with the arguments
 // and the return address as they came, so that one body serves every signature of every toolkit.
 
-#include <dlfcn.h>
-
 #include <atomic>
 #include <cstring>
 
 #include "interpose/driver_lookup.h"
 #include "interpose/routing.h"
-#include "measure/driver_watch.h"
 
 // A trampoline passes on the address of its slot: the cached target, followed by the name.
 #if defined(__x86_64__)
@@ -139,10 +136,8 @@ extern "C" __attribute__((used, visibility("hidden"))) void* warpcheck_route(
     const void* first_argument, std::atomic<void*>* slot) noexcept {
   if (void* target = slot->load(std::memory_order_acquire)) return target;
   const char* name = reinterpret_cast<const char*>(slot + 1);
-  if (std::strcmp(name, "dlopen") == 0) {
-    WatchLoad(static_cast<const char*>(first_argument));
-    return dlsym(RTLD_NEXT, name);
-  }
+  if (std::strcmp(name, "dlopen") == 0)
+    return RouteOfLoad(static_cast<const char*>(first_argument));
   const Route route = RouteOf(name);
   if (route.is_final) slot->store(route.target, std::memory_order_release);
   return route.target;

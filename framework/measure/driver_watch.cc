@@ -29,9 +29,9 @@ std::string_view ObjectAt(const void* address) {
   return dladdr(address, &object) != 0 ? BaseName(object.dli_fname) : "";
 }
 
-// The file whose code called dlopen, past this library and a sanitizer's wrapper.
+// The file whose code has called us, past this library and a sanitizer's wrapper.
 std::string_view Caller() {
-  std::array<void*, 8> frames{};
+  std::array<void*, 16> frames{};
   const int count = backtrace(frames.data(), frames.size());
   const std::string_view self = ObjectAt(&mutex);
   for (const void* frame : std::span(frames).first(count)) {
@@ -41,7 +41,21 @@ std::string_view Caller() {
   return "Unknown code";
 }
 
+void Note(std::string_view user) {
+  const std::lock_guard lock(mutex);
+  if (std::ranges::find(DriverUsers(), user) == DriverUsers().end())
+    DriverUsers().emplace_back(user);
+}
+
+bool IsDriver(std::string_view file) { return file.starts_with("libcuda.so"); }
+
 std::string Explain(std::string_view user) {
+  if (IsDriver(user)) {
+    return fmt::format(
+        "Calls of the driver API reach {} without passing the model, which therefore cannot see "
+        "their launches. Link libwarpcheck ahead of it, as warpcheck_enable() does.",
+        user);
+  }
   if (user.starts_with("libcudart.")) {
     return fmt::format(
         "CUDA calls reach {} without passing the model, which therefore cannot see their launches. "
@@ -50,26 +64,32 @@ std::string Explain(std::string_view user) {
         user);
   }
   return fmt::format(
-      "{} has loaded the CUDA driver, so it has a static CUDA runtime or uses the driver API, and "
-      "the model cannot see its launches. If you build it, call warpcheck_enable() on its target, "
-      "which selects the shared runtime. Otherwise begin each test that uses it with "
-      "WARPCHECK_REQUIRE_GPU().",
+      "{} has loaded the CUDA driver for a static CUDA runtime of its own, and the model cannot "
+      "see "
+      "its launches. If you build it, call warpcheck_enable() on its target, which selects the "
+      "shared "
+      "runtime. Otherwise begin each test that uses it with WARPCHECK_REQUIRE_GPU().",
       user);
 }
 
 }  // namespace
 
-void WatchLoad(const char* file) noexcept {
-  if (file == nullptr || own_uses > 0 || !BaseName(file).starts_with("libcuda.so")) return;
-  const std::string_view caller = Caller();
+bool IsForeignDriverLoad(const char* file) noexcept {
+  if (file == nullptr || own_uses > 0 || !IsDriver(BaseName(file))) return false;
   // cuBLAS loads the driver as soon as it is loaded itself, and its functions have stand-ins.
-  if (caller.starts_with("libcublas")) return;
-  const std::lock_guard lock(mutex);
-  if (std::ranges::find(DriverUsers(), caller) == DriverUsers().end())
-    DriverUsers().emplace_back(caller);
+  return !Caller().starts_with("libcublas");
+}
+
+void NoteBypass() noexcept {
+  // NVIDIA's compilers launch nothing, whatever a later version may ask of the driver.
+  const std::string_view caller = Caller();
+  if (!caller.starts_with("libnvrtc") && !caller.starts_with("libnvJitLink")) Note(caller);
 }
 
 std::vector<std::string> Bypasses() {
+  // A driver that is linked ahead of libwarpcheck gets its calls with no dlopen.
+  static const std::string_view first_driver = ObjectAt(dlsym(RTLD_DEFAULT, "cuLaunchKernel"));
+  if (IsDriver(first_driver)) Note(first_driver);
   const std::lock_guard lock(mutex);
   std::vector<std::string> messages;
   for (const std::string& user : DriverUsers()) messages.push_back(Explain(user));

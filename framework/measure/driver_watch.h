@@ -1,8 +1,8 @@
 // Notices CUDA work that bypasses libwarpcheck's stand-ins for the runtime, and that the model
 // therefore cannot see: that of a static runtime, of a libcudart that is linked ahead of
-// libwarpcheck, or of one of NVIDIA's libraries. However it was linked, each of those begins by
-// loading the driver with dlopen, and does so at its first call, whether or not the machine has a
-// GPU.
+// libwarpcheck, or of one of NVIDIA's libraries. However it was linked, each of those opens the
+// driver with dlopen at its first call, whether or not the machine has a GPU. It is given the model
+// instead, and then asks for the driver's private tables, which no user of the public API does.
 
 #pragma once
 
@@ -11,11 +11,14 @@
 
 namespace warpcheck::internal {
 
-// Is called for every dlopen in the process, some of them before libwarpcheck's own initialisers
-// have run.
-void WatchLoad(const char* file) noexcept;
+// Whether a dlopen of this file opens the driver, for code whose use of it is warpcheck's concern.
+// This and the next work even before libwarpcheck's own initialisers have run.
+bool IsForeignDriverLoad(const char* file) noexcept;
 
-// Returns a message for each executable or library that has loaded the driver, which says why the
+// Notes that the code which has called libwarpcheck works past the model.
+void NoteBypass() noexcept;
+
+// Returns a message for each executable or library that works past the model, which says why the
 // model is blind to it and names the fix. The list only grows, since such code gives no further
 // sign when it launches.
 std::vector<std::string> Bypasses();

@@ -43,10 +43,11 @@ bool LiesInToolkit(const std::string& file) {
   if (path.extension() == ".cu") return false;
 
   // These hold for a Profile that was recorded on another machine, and for a checkout of CCCL.
-  for (const char* landmark :
-       {"/usr/local/cuda", "/x86_64-linux/include/", "/sbsa-linux/include/",
-        "/aarch64-linux/include/", "/include/cccl/", "/include/cub/", "/include/thrust/",
-        "/include/c++/", "/cub/cub/", "/thrust/thrust/", "/libcudacxx/include/"}) {
+  // Triton's own functions, such as tl.sum, are to its kernels what the toolkit's are to CUDA's.
+  for (const char* landmark : {"/usr/local/cuda", "/x86_64-linux/include/", "/sbsa-linux/include/",
+                               "/aarch64-linux/include/", "/include/cccl/", "/include/cub/",
+                               "/include/thrust/", "/include/c++/", "/cub/cub/", "/thrust/thrust/",
+                               "/libcudacxx/include/", "triton/language/"}) {
     if (path.native().find(landmark) != std::string::npos) return true;
   }
   std::error_code ignored;
@@ -74,8 +75,9 @@ std::optional<std::string_view> SourceText(const SourceLocation& location) {
 
 std::vector<std::string_view> Tags(std::string_view line) {
   constexpr std::string_view kMark = "warpcheck:";
+  constexpr std::string_view kPythonMark = "# warpcheck:";  // In a Triton kernel.
   constexpr std::string_view kSeparators = ", \t*/";
-  const std::size_t comment = std::min(line.find("//"), line.find("/*"));
+  const std::size_t comment = std::min({line.find("//"), line.find("/*"), line.find(kPythonMark)});
   const std::size_t mark = line.find(kMark, comment);
   if (mark == std::string_view::npos || line.substr(mark + kMark.size()).starts_with(':'))
     return {};

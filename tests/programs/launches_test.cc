@@ -157,7 +157,7 @@ TEST_F(Launches, OfAKernelThatStatesItsOwnBlockSize) {
   EXPECT_GLD_TRANSACTIONS(p, kSectors);
 }
 
-// The driver is looked up at run time, so that this program starts on a machine with none.
+// This program opens the driver at run time. Those in tests/driver link it.
 class DriverApi : public ProgramTest {
  protected:
   template <typename Function, typename... Arguments>
@@ -176,7 +176,6 @@ class DriverApi : public ProgramTest {
 };
 
 TEST_F(DriverApi, LaunchesAKernelOfTheRuntime) {
-  WARPCHECK_REQUIRE_GPU();
   CUfunction function = nullptr;
   CheckCuda(cudaGetFuncBySymbol(&function, StridedReadKernel()));
   ReadArguments arguments(out, in, 2);
@@ -186,7 +185,6 @@ TEST_F(DriverApi, LaunchesAKernelOfTheRuntime) {
 }
 
 TEST_F(DriverApi, LaunchesAKernelThatItCompilesAndThenUnloads) {
-  WARPCHECK_REQUIRE_GPU();
   constexpr const char* kPtx = R"(
       .version 7.0
       .target sm_75

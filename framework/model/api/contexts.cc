@@ -50,4 +50,24 @@ void Contexts::UsePrimaryByDefault() {
   if (!std::exchange(runtime_holds_primary, true)) ++primary_holders;
 }
 
+void Contexts::Destroy(Device& device, CUcontext handle) {
+  for (const auto& action : std::exchange(all[handle].at_destruction, {})) action();
+  std::erase_if(owners_, [&](const auto& owned) {
+    if (owned.second == handle) device.memory.Free(owned.first);
+    return owned.second == handle;
+  });
+  ClearStickyStatus();
+  if (handle != primary) return all.Remove(handle);
+  all[primary].is_active = false;
+  // Streams, events and graphs have no owner, so they stay while another context may be using them.
+  if (all.size() == 1) device.Reset();
+}
+
+void Contexts::Own(void* allocation) { owners_[allocation] = Current(); }
+
+CUcontext Contexts::OwnerOf(void* allocation) const {
+  const auto found = owners_.find(allocation);
+  return found == owners_.end() ? primary : found->second;
+}
+
 }  // namespace warpcheck::internal::model

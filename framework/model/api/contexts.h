@@ -2,13 +2,18 @@
 // a context to be current. The runtime sees to both by itself, with the device's primary context.
 //
 // The model keeps these rules, so that a program which breaks them gets a GPU's status. But all of
-// its contexts share the one Device, with its memory, streams and events.
+// its contexts share the one Device. What a context allocates or loads goes with it, but until then
+// works in any other too.
 
 #pragma once
 
+#include <functional>
+#include <map>
+#include <vector>
+
 #include <cuda.h>
 
-#include "model/device/handle_table.h"
+#include "model/device/device.h"
 
 namespace warpcheck::internal::model {
 
@@ -21,6 +26,7 @@ inline void Require(bool condition, CUresult status) {
 struct Context {
   unsigned flags = 0;
   bool is_active = true;  // Only the primary context outlives its destruction.
+  std::vector<std::function<void()>> at_destruction;
 };
 
 // The process's contexts, and each thread's stack of them. Hold the Device's lock to use it.
@@ -40,11 +46,22 @@ class Contexts {
   // Does what the runtime does before a call that needs a context.
   void UsePrimaryByDefault();
 
+  // Frees what the context owns. For the primary context, this is cudaDeviceReset.
+  void Destroy(Device& device, CUcontext handle);
+
+  // These keep track of which context an allocation goes with. Own gives it to the current one.
+  void Own(void* allocation);
+  void Disown(void* allocation) { owners_.erase(allocation); }
+  CUcontext OwnerOf(void* allocation) const;
+
   bool is_initialised = false;
   HandleTable<Context, CUcontext> all;
   CUcontext primary = all.Add({.is_active = false});
   int primary_holders = 0;  // Those who have retained it. The runtime is one of them.
   bool runtime_holds_primary = false;
+
+ private:
+  std::map<void*, CUcontext> owners_;
 };
 
 }  // namespace warpcheck::internal::model

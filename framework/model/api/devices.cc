@@ -14,14 +14,21 @@ namespace {
 
 void GetDeviceCount(Device&, int* count) { Put(count, 1); }
 void GetDevice(Device&, int* ordinal) { Put(ordinal, 0); }
-void SetDevice(Device&, int ordinal) { RequireDeviceZero(ordinal); }
 void InitDevice(Device&, int ordinal, unsigned, unsigned) { RequireDeviceZero(ordinal); }
 void ChooseDevice(Device&, int* ordinal, const cudaDeviceProp*) { Put(ordinal, 0); }
 void GetVersion(Device&, int* version) { Put(version, CUDART_VERSION); }
 void GetFlags(Device& device, unsigned* flags) { Put(flags, device.flags | cudaDeviceMapHost); }
 void SetFlags(Device& device, unsigned flags) { device.flags = flags; }
 void GetCacheConfig(Device&, cudaFuncCache* config) { Put(config, cudaFuncCachePreferNone); }
-void Reset(Device& device) { device.Reset(); }
+void Reset(Device& device) { Contexts::Get().Destroy(device, Contexts::Get().primary); }
+
+// The primary context takes the place of any that the program has made current.
+void SetDevice(Device&, int ordinal) {
+  RequireDeviceZero(ordinal);
+  Contexts::Pop();
+  Contexts::Push(Contexts::Get().primary);
+  Contexts::Get().UsePrimaryByDefault();
+}
 
 void Synchronize(Device& device) {
   device.captures.RequireNone();
@@ -80,23 +87,23 @@ std::vector<EntryPoint> DeviceEntryPoints() {
       Unchecked("cudaGetLastError", TakeLastError),
       Unchecked("cudaPeekAtLastError", PeekAtLastError),
       Unchecked("cudaCreateChannelDesc", CreateChannelDesc),
-      WARPCHECK_SERVE(cudaGetDeviceCount, GetDeviceCount),
-      WARPCHECK_SERVE(cudaGetDevice, GetDevice),
+      WARPCHECK_SERVE_NEEDING(kInitialisation, cudaGetDeviceCount, GetDeviceCount),
+      WARPCHECK_SERVE_NEEDING(kInitialisation, cudaGetDevice, GetDevice),
       WARPCHECK_SERVE(cudaSetDevice, SetDevice),
       WARPCHECK_SERVE(cudaInitDevice, InitDevice),
-      WARPCHECK_SERVE(cudaChooseDevice, ChooseDevice),
-      WARPCHECK_SERVE(cudaDriverGetVersion, GetVersion),
-      WARPCHECK_SERVE(cudaRuntimeGetVersion, GetVersion),
+      WARPCHECK_SERVE_NEEDING(kInitialisation, cudaChooseDevice, ChooseDevice),
+      WARPCHECK_SERVE_NEEDING(kNothing, cudaDriverGetVersion, GetVersion),
+      WARPCHECK_SERVE_NEEDING(kNothing, cudaRuntimeGetVersion, GetVersion),
       WARPCHECK_SERVE(cudaGetDeviceFlags, GetFlags),
       WARPCHECK_SERVE(cudaSetDeviceFlags, SetFlags),
-      WARPCHECK_SERVE(cudaGetDeviceProperties, GetProperties),
-      WARPCHECK_SERVE(cudaDeviceGetAttribute, GetAttribute),
+      WARPCHECK_SERVE_NEEDING(kInitialisation, cudaGetDeviceProperties, GetProperties),
+      WARPCHECK_SERVE_NEEDING(kInitialisation, cudaDeviceGetAttribute, GetAttribute),
       WARPCHECK_SERVE(cudaDeviceCanAccessPeer, CanAccessPeer),
       WARPCHECK_SERVE(cudaDeviceSetLimit, SetLimit),
       WARPCHECK_SERVE(cudaDeviceGetLimit, GetLimit),
       WARPCHECK_SERVE(cudaDeviceGetCacheConfig, GetCacheConfig),
       WARPCHECK_SERVE(cudaDeviceSynchronize, Synchronize),
-      WARPCHECK_SERVE(cudaDeviceReset, Reset),
+      WARPCHECK_SERVE_NEEDING(kInitialisation, cudaDeviceReset, Reset),
       WARPCHECK_SERVE(cudaDeviceSetCacheConfig, kIgnore),
       WARPCHECK_SERVE(cudaDeviceSetSharedMemConfig, kIgnore),
       WARPCHECK_SERVE(cudaCtxResetPersistingL2Cache, kIgnore),

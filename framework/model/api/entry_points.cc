@@ -60,9 +60,9 @@ void BeginRuntimeCall(Needs needs) {
   if (needs == Needs::kContext) Contexts::Get().UsePrimaryByDefault();
 }
 
-void BeginDriverCall(Needs needs) {
-  if (needs == Needs::kInitialisation) Contexts::Get().RequireInitialised();
-  if (needs == Needs::kContext) Contexts::Get().RequireCurrent();
+void BeginDriverCall(Needs needs, bool brings_context) {
+  if (needs != Needs::kNothing) Contexts::Get().RequireInitialised();
+  if (needs == Needs::kContext && !brings_context) Contexts::Get().RequireCurrent();
 }
 
 EntryPointTable::EntryPointTable(std::initializer_list<Family> families) {

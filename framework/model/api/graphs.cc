@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include <cuda.h>
-
 #include "model/api/serve.h"
 #include "model/device/checked_launch.h"
 #include "model/device/transfers.h"
@@ -77,23 +75,6 @@ void RunAll(const Graph& graph) {
   for (const Graph::Node& node : graph.nodes) {
     if (StickyStatus() == cudaSuccess) node.run();
   }
-}
-
-// Returns a pointer to each argument, given the `extra` list, which passes them all in one buffer.
-std::vector<void*> UnpackArguments(const Kernel& kernel, void** extra) {
-  std::byte* buffer = nullptr;
-  std::size_t bytes = 0;
-  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
-    Require(extra[1] != nullptr);
-    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<std::byte*>(extra[1]);
-    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) bytes = *static_cast<std::size_t*>(extra[1]);
-  }
-  std::vector<void*> arguments;
-  for (const Parameter& parameter : kernel.parameters) {
-    Require(buffer != nullptr && parameter.offset + parameter.size <= bytes);
-    arguments.push_back(buffer + parameter.offset);
-  }
-  return arguments;
 }
 
 // `launch` gives the attributes, which the parameters of a node do not include.

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
-#include "core/kernel_name.h"
 #include "model/api/serve.h"
 #include "model/device/checked_launch.h"
 #include "model/device/properties.h"
@@ -64,8 +61,7 @@ void LaunchKernel(Device& device, const void* function, dim3 grid, dim3 block, v
 }
 
 // Other attributes concern scheduling and caches, or allow an overlap that need not happen.
-void LaunchKernelEx(Device& device, const cudaLaunchConfig_t* config, const void* function,
-                    void** arguments) {
+Launch LaunchOf(const cudaLaunchConfig_t* config) {
   Require(config != nullptr && (config->attrs != nullptr || config->numAttrs == 0));
   Launch launch{.grid = ToExtent(config->gridDim),
                 .block = ToExtent(config->blockDim),
@@ -78,6 +74,12 @@ void LaunchKernelEx(Device& device, const cudaLaunchConfig_t* config, const void
       launch.cluster = Extent{cluster.x, cluster.y, cluster.z};
     }
   }
+  return launch;
+}
+
+void LaunchKernelEx(Device& device, const cudaLaunchConfig_t* config, const void* function,
+                    void** arguments) {
+  const Launch launch = LaunchOf(config);
   device.Submit(config->stream, PrepareLaunch(device, function, launch, arguments));
 }
 
@@ -116,11 +118,18 @@ void SetAttribute(Device& device, const void* address, cudaFuncAttribute attribu
     case cudaFuncAttributePreferredSharedMemoryCarveout:
     case cudaFuncAttributeClusterSchedulingPolicyPreference:
       break;
+    case cudaFuncAttributeRequiredClusterWidth:
+    case cudaFuncAttributeRequiredClusterHeight:
+    case cudaFuncAttributeRequiredClusterDepth: {
+      Require(value >= 0);
+      Require(!loaded.kernel->required_cluster, cudaErrorNotPermitted);
+      Extent cluster = loaded.set_cluster.value_or(Extent{});
+      cluster[attribute - cudaFuncAttributeRequiredClusterWidth] = value;
+      loaded.set_cluster = cluster == Extent{} ? std::nullopt : std::optional(cluster);
+      break;
+    }
     default:
-      throw Error(fmt::format(
-          "The program called cudaFuncSetAttribute on {} with attribute {}, which the model does "
-          "not serve. Give the cluster size at the launch, or with __cluster_dims__.",
-          ShortKernelName(loaded.name), static_cast<int>(attribute)));
+      throw RefusedCall{cudaErrorInvalidValue};
   }
 }
 
@@ -163,6 +172,35 @@ void AvailableSharedBytes(Device& device, std::size_t* bytes, const void* addres
   Put(bytes, most);
 }
 
+// How many of the launch's blocks the whole device holds at once.
+std::uint64_t BlocksOnDevice(Device& device, const LoadedKernel& loaded, const Launch& launch) {
+  const std::uint64_t threads = Volume(launch.block);
+  Require(threads > 0 && threads <= kMaxThreadsPerBlock);
+  return std::uint64_t{1} * device.chip().sm_count *
+         ResidentBlocks(loaded, device.architecture(), static_cast<int>(threads),
+                        launch.dynamic_shared_bytes);
+}
+
+// A GPU's cluster has to fit in one group of multiprocessors, so a GPU may hold a few less.
+void MostActiveClusters(Device& device, int* count, const void* function,
+                        const cudaLaunchConfig_t* config) {
+  const LoadedKernel& loaded = device.KernelAt(function);
+  const Launch launch = LaunchOf(config);
+  const std::optional<Extent> cluster = launch.cluster ? launch.cluster : loaded.required_cluster();
+  Require(cluster && Volume(*cluster) > 0 &&
+              Volume(*cluster) <= MostBlocksInCluster(loaded, device.chip()),
+          cudaErrorInvalidClusterSize);
+  Put(count, BlocksOnDevice(device, loaded, launch) / Volume(*cluster));
+}
+
+void LargestClusterSize(Device& device, int* size, const void* function,
+                        const cudaLaunchConfig_t* config) {
+  const LoadedKernel& loaded = device.KernelAt(function);
+  const std::optional<Extent> required = loaded.required_cluster();
+  Put(size, std::min(BlocksOnDevice(device, loaded, LaunchOf(config)),
+                     required ? Volume(*required) : MostBlocksInCluster(loaded, device.chip())));
+}
+
 }  // namespace
 
 std::vector<EntryPoint> KernelEntryPoints() {
@@ -187,6 +225,8 @@ std::vector<EntryPoint> KernelEntryPoints() {
       WARPCHECK_SERVE(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
                       ActiveBlocksWithFlags),
       WARPCHECK_SERVE(cudaOccupancyAvailableDynamicSMemPerBlock, AvailableSharedBytes),
+      WARPCHECK_SERVE(cudaOccupancyMaxActiveClusters, MostActiveClusters),
+      WARPCHECK_SERVE(cudaOccupancyMaxPotentialClusterSize, LargestClusterSize),
   };
 }
 

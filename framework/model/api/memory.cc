@@ -23,6 +23,7 @@ void* Allocate(Device& device, std::size_t bytes, MemoryKind kind, unsigned flag
                     (bytes <= TotalBytes(device) && used <= TotalBytes(device) - bytes);
   void* start = fits ? device.memory.Allocate(bytes, kind, flags) : nullptr;
   Require(start != nullptr, cudaErrorMemoryAllocation);
+  if (kind != MemoryKind::kPooled && kind != MemoryKind::kGraph) Contexts::Get().Own(start);
   return start;
 }
 
@@ -35,6 +36,7 @@ void Release(Device& device, void* start, std::initializer_list<MemoryKind> kind
               std::ranges::find(kinds, allocation->kind) != kinds.end(),
           refusal);
   device.memory.Free(start);
+  Contexts::Get().Disown(start);
 }
 
 void Malloc(Device& device, void** start, std::size_t bytes) {
@@ -204,7 +206,6 @@ std::vector<EntryPoint> MemoryEntryPoints() {
       WARPCHECK_SERVE(cudaMemPoolCreate, CreatePool),
       WARPCHECK_SERVE(cudaDeviceSetMemPool, kIgnore),
       WARPCHECK_SERVE(cudaMemPoolDestroy, kIgnore),
-      WARPCHECK_SERVE(cudaMemPoolSetAttribute, kIgnore),
       WARPCHECK_SERVE(cudaMemPoolTrimTo, kIgnore),
       WARPCHECK_SERVE(cudaMemAdvise, kIgnore),
       WARPCHECK_SERVE(cudaMemPrefetchAsync, kIgnore),

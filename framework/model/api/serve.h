@@ -43,7 +43,17 @@ cudaError_t StatusOfException() noexcept;
 CUresult DriverStatusOfException() noexcept;
 
 void BeginRuntimeCall(Needs needs);
-void BeginDriverCall(Needs needs);
+void BeginDriverCall(Needs needs, bool brings_context);
+
+// Whether an argument belongs to a context, so that the driver needs none to be current.
+template <typename Argument>
+bool BringsContext([[maybe_unused]] Argument argument) {
+  if constexpr (std::is_same_v<Argument, CUstream>) {
+    return argument != nullptr && argument != CU_STREAM_LEGACY && argument != CU_STREAM_PER_THREAD;
+  } else {
+    return std::is_same_v<Argument, CUevent>;
+  }
+}
 
 // Wraps `kBody` in a function with the signature of a CUDA call, which returns a status.
 template <auto kBody, typename Signature, Needs kNeeds>
@@ -61,7 +71,12 @@ struct Served<kBody, Status(Arguments...), kNeeds> {
       Device& device = Device::Get();
       const auto lock = device.Lock();
       device.null_stream_is_per_thread = kPerThread;
-      (kIsDriverCall ? BeginDriverCall : BeginRuntimeCall)(kNeeds);
+      device.call_is_drivers = kIsDriverCall;
+      if constexpr (kIsDriverCall) {
+        BeginDriverCall(kNeeds, (BringsContext(arguments) || ...));
+      } else {
+        BeginRuntimeCall(kNeeds);
+      }
       Body(device, arguments...);
       return Status();
     } catch (...) {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <functional>
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
@@ -18,10 +19,6 @@ namespace {
 // CUDA 13 changed the status of a grid or a block that no device could run.
 constexpr cudaError_t kInvalidShape =
     CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
-
-// The most blocks of a cluster, without and with cudaFuncAttributeNonPortableClusterSizeAllowed.
-constexpr std::uint32_t kPortableCluster = 8;
-constexpr std::uint32_t kLargeCluster = 16;
 
 // Why a GPU would refuse a launch.
 struct Objection {
@@ -96,19 +93,16 @@ std::optional<Objection> CheckCluster(const LoadedKernel& loaded, const Launch& 
   const auto object = [](std::string cause) {
     return Objection{cudaErrorInvalidClusterSize, std::move(cause)};
   };
-  const std::optional<Extent> cluster = launch.cluster ? launch.cluster : kernel.required_cluster;
+  const std::optional<Extent> required = loaded.required_cluster();
+  const std::optional<Extent> cluster = launch.cluster ? launch.cluster : required;
   if (!cluster) {
     if (kernel.needs_cluster) return object("it must be launched with a cluster size");
     return std::nullopt;
   }
-  if (kernel.required_cluster && cluster != kernel.required_cluster) {
-    return object(
-        fmt::format("it requires clusters of {}", FormatExtent(*kernel.required_cluster)));
+  if (required && cluster != required) {
+    return object(fmt::format("it requires clusters of {}", FormatExtent(*required)));
   }
-  const std::uint32_t opted_limit = loaded.allows_large_clusters ? kLargeCluster : kPortableCluster;
-  const std::uint32_t device_limit = chip.has_clusters() ? opted_limit : 1;
-  const std::uint32_t most =
-      std::min(device_limit, kernel.max_cluster_blocks.value_or(device_limit));
+  const std::uint32_t most = MostBlocksInCluster(loaded, chip);
   const auto divides = [](std::uint32_t part, std::uint32_t whole) { return whole % part == 0; };
   if (!FitsIn(*cluster, {most, most, most}) || Volume(*cluster) > most ||
       !std::ranges::equal(*cluster, launch.grid, divides)) {
@@ -132,6 +126,8 @@ void RequireValid(Device& device, const LoadedKernel& loaded, const Launch& laun
   if (!objection) objection = CheckResources(loaded, launch, device.architecture());
   if (!objection) objection = CheckCluster(loaded, launch, device.chip());
   if (!objection) return;
+  // The driver has no last error, by reading which a program could acknowledge the refusal.
+  Require(!device.call_is_drivers || device.recording != nullptr, objection->status);
   const std::optional<SourceLocation>& location = loaded.kernel->location;
   // Outside Measure, a program may well try a launch to see it refused.
   RecordFault(objection->status,
@@ -210,8 +206,24 @@ Graph::Node PrepareLaunch(Device& device, const void* host_function, Launch laun
     Require(*arguments != nullptr);
     std::memcpy(bytes.data() + parameter.offset, *arguments++, parameter.size);
   }
-  if (!launch.cluster) launch.cluster = kernel.required_cluster;
+  if (!launch.cluster) launch.cluster = loaded.required_cluster();
   return NodeOf(device, {.loaded = &loaded, .launch = launch, .arguments = std::move(bytes)});
+}
+
+std::vector<void*> UnpackArguments(const Kernel& kernel, void** extra) {
+  std::byte* buffer = nullptr;
+  std::size_t bytes = 0;
+  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    Require(extra[1] != nullptr);
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<std::byte*>(extra[1]);
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) bytes = *static_cast<std::size_t*>(extra[1]);
+  }
+  std::vector<void*> arguments;
+  for (const Parameter& parameter : kernel.parameters) {
+    Require(buffer != nullptr && parameter.offset + parameter.size <= bytes);
+    arguments.push_back(buffer + parameter.offset);
+  }
+  return arguments;
 }
 
 Graph::Node WithCluster(Device& device, CheckedLaunch kernel, const Extent& cluster) {

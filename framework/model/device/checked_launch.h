@@ -20,6 +20,9 @@ struct CheckedLaunch {
 Graph::Node PrepareLaunch(Device& device, const void* host_function, Launch launch,
                           void** arguments);
 
+// Returns a pointer to each argument, given the `extra` list, which passes them all in one buffer.
+std::vector<void*> UnpackArguments(const Kernel& kernel, void** extra);
+
 // The same launch with another cluster size, checked again.
 Graph::Node WithCluster(Device& device, CheckedLaunch kernel, const Extent& cluster);
 

@@ -97,7 +97,18 @@ LoadedBinary& Device::BinaryOf(const Registry::Binary& binary) {
   return *found->second;
 }
 
+LoadedBinary& Device::Adopt(std::unique_ptr<LoadedBinary> binary) {
+  architecture();
+  architecture_is_fixed_ = true;
+  return *adopted_.emplace_back(std::move(binary));
+}
+
 LoadedKernel& Device::KernelAt(const void* host_address) {
+  if (const RunTimeKernel* kernel = functions.Find(const_cast<void*>(host_address))) {
+    return NamingSymbolInErrors("run", kernel->symbol.c_str(), [&]() -> LoadedKernel& {
+      return kernel->binary->KernelNamed(kernel->symbol);
+    });
+  }
   const std::optional<Registry::DeviceSymbol> symbol = Registry::Process().Find(host_address);
   Require(symbol.has_value(), cudaErrorInvalidDeviceFunction);
   return NamingSymbolInErrors("run", symbol->name, [&]() -> LoadedKernel& {
@@ -152,6 +163,7 @@ void Device::Reset() {
   heap.Clear();
   memory.FreeAtReset();
   for (auto& [id, binary] : binaries_) binary->Reset();
+  for (const auto& binary : adopted_) binary->Reset();
 }
 
 void RequireNoKernelFault() {

@@ -6,7 +6,9 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <thread>
+#include <vector>
 
 #include <warpcheck/measurement.h>
 
@@ -23,6 +25,12 @@
 namespace warpcheck::internal::model {
 
 class Recording;
+
+// A kernel of device code that was loaded at run time, and so has no host function.
+struct RunTimeKernel {
+  LoadedBinary* binary = nullptr;
+  std::string symbol;
+};
 
 // The model's one GPU: its memory, streams, events, graphs and loaded device code. The functions in
 // model/api implement CUDA's calls on it. Work runs as soon as it is submitted, inside the call
@@ -44,11 +52,13 @@ class Device {
   Origin origin();
   Settings settings() const { return settings_(); }
 
-  // These find a kernel or a variable by the address that host code knows it by. They load its PTX
-  // if that has not been done, and may throw an Error.
+  // These find a kernel or a variable by the address that host code knows it by, or a kernel by its
+  // handle in `functions`. They load its PTX if that has not been done, and may throw an Error.
   LoadedKernel& KernelAt(const void* host_address);
   DeviceVariable VariableAt(const void* host_address);
   DeviceVariable VariableOf(const Registry::DeviceSymbol& symbol);
+  // Keeps device code that was loaded at run time. This fixes the architecture.
+  LoadedBinary& Adopt(std::unique_ptr<LoadedBinary> binary);
 
   bool IsLegacy(cudaStream_t handle) const;
   Stream& StreamOf(cudaStream_t handle);
@@ -68,8 +78,10 @@ class Device {
   HandleTable<Event, cudaEvent_t> events;
   HandleTable<Graph, cudaGraph_t> graphs;
   HandleTable<ExecutableGraph, cudaGraphExec_t> executable_graphs;
+  HandleTable<RunTimeKernel, void*> functions;
   OpenCaptures captures;
-  bool null_stream_is_per_thread = false;   // True of the call that is being served.
+  bool null_stream_is_per_thread = false;   // True of the call that is being served,
+  bool call_is_drivers = false;             // as is this.
   std::map<cudaLimit, std::size_t> limits;  // Those that have been set.
   unsigned flags = 0;                       // Those of cudaSetDeviceFlags.
   Recording* recording = nullptr;           // Set while Measure runs the work.
@@ -84,6 +96,7 @@ class Device {
   std::optional<Architecture> architecture_;
   bool architecture_is_fixed_ = false;
   std::map<int, std::unique_ptr<LoadedBinary>> binaries_;  // By Registry::Binary::id.
+  std::vector<std::unique_ptr<LoadedBinary>> adopted_;
   Stream legacy_stream_;
   // These are not thread_local, since the destructors of static objects may still use them.
   std::map<std::thread::id, Stream> per_thread_streams_;

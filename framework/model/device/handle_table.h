@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <unordered_map>
 #include <utility>
@@ -37,6 +38,7 @@ class HandleTable {
     Require(objects_.erase(handle) == 1, cudaErrorInvalidResourceHandle);
   }
   void Clear() { objects_.clear(); }
+  std::size_t size() const { return objects_.size(); }
 
  private:
   std::uintptr_t next_ = 0x1000;  // Above cudaStreamLegacy and cudaStreamPerThread.

@@ -19,6 +19,9 @@ constexpr int kNominalBusBits = 256;
 // A kernel's registers, where neither its machine code nor ptxas tells. They are too few to limit
 // its occupancy.
 constexpr int kAssumedRegisters = 32;
+// The most blocks of a cluster, without and with cudaFuncAttributeNonPortableClusterSizeAllowed.
+constexpr std::uint32_t kPortableCluster = 8;
+constexpr std::uint32_t kLargeCluster = 16;
 
 }  // namespace
 
@@ -146,6 +149,12 @@ int MaxDynamicSharedBytes(const LoadedKernel& loaded) {
   return loaded.max_dynamic_shared_bytes.value_or(std::max(0, kDefaultSharedBytesPerBlock - fixed));
 }
 
+std::uint32_t MostBlocksInCluster(const LoadedKernel& loaded, const Chip& chip) {
+  const std::uint32_t opted_limit = loaded.allows_large_clusters ? kLargeCluster : kPortableCluster;
+  const std::uint32_t device_limit = chip.has_clusters() ? opted_limit : 1;
+  return std::min(device_limit, loaded.kernel->max_cluster_blocks.value_or(device_limit));
+}
+
 cudaFuncAttributes AttributesOf(const LoadedKernel& loaded, const Chip& chip) {
   const Kernel& kernel = *loaded.kernel;
   const std::uint64_t registers =
@@ -153,7 +162,7 @@ cudaFuncAttributes AttributesOf(const LoadedKernel& loaded, const Chip& chip) {
                    : loaded.binary->RegisterUseOf(loaded).registers.value_or(kAssumedRegisters);
   const std::uint64_t bound =
       Volume(kernel.required_threads.value_or(kernel.max_threads.value_or(kMaxBlock)));
-  const Extent cluster = kernel.required_cluster.value_or(Extent{});
+  const Extent cluster = loaded.required_cluster().value_or(Extent{});
   cudaFuncAttributes attributes{};
   attributes.sharedSizeBytes = kernel.static_shared_bytes;
   attributes.constSizeBytes = kernel.const_bytes;

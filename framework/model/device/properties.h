@@ -27,6 +27,7 @@ int ThreadsThatFit(std::uint64_t registers_per_thread);
 
 // The most dynamic shared memory that a launch of the kernel may ask for.
 int MaxDynamicSharedBytes(const LoadedKernel& loaded);
+std::uint32_t MostBlocksInCluster(const LoadedKernel& loaded, const Chip& chip);
 cudaFuncAttributes AttributesOf(const LoadedKernel& loaded, const Chip& chip);
 
 // How many such blocks one multiprocessor holds at once.

@@ -14,6 +14,28 @@ const MemoryRules& RulesOf(Device& device) {
   return *device.architecture().rules;
 }
 
+// Modules that are loaded at run time may have kernels of one name. As on a GPU, they count as one.
+std::vector<KernelInfo> MergeNamesakes(const std::vector<KernelInfo>& kernels) {
+  std::vector<KernelInfo> merged;
+  for (const KernelInfo& kernel : kernels) {
+    const auto same = std::ranges::find(merged, kernel.symbol, &KernelInfo::symbol);
+    if (same == merged.end()) {
+      merged.push_back(kernel);
+      continue;
+    }
+    same->launches += kernel.launches;
+    same->registers_per_thread =
+        same->registers_per_thread && kernel.registers_per_thread
+            ? std::max(same->registers_per_thread, kernel.registers_per_thread)
+            : std::nullopt;
+    same->shared_bytes_per_block =
+        std::max(same->shared_bytes_per_block, kernel.shared_bytes_per_block);
+    same->spilled_bytes = std::max(same->spilled_bytes, kernel.spilled_bytes);
+    same->reads_constants = std::max(same->reads_constants, kernel.reads_constants);
+  }
+  return merged;
+}
+
 }  // namespace
 
 Recording::Recording(Device& device) : device_(device), rules_(RulesOf(device)) {
@@ -73,6 +95,7 @@ Measurement Recording::Result() const {
   const auto lock = device_.Lock();
   Measurement result = measurement_;
   result.origin = device_.origin();
+  result.kernels = MergeNamesakes(result.kernels);
   for (const SitePricer& pricer : pricers_) {
     std::ranges::move(pricer.Sites(), std::back_inserter(result.sites));
     std::ranges::move(pricer.Gaps(), std::back_inserter(result.gaps));

@@ -5,4 +5,4 @@ _warpcheck_folder(
     program.cc
   USES binary model/isa model/scheduler)
 set_property(SOURCE run_ptxas.cc
-  PROPERTY COMPILE_DEFINITIONS WARPCHECK_TOOLKIT_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas")
+  PROPERTY COMPILE_DEFINITIONS WARPCHECK_TOOLKIT_PROGRAMS="${CUDAToolkit_BIN_DIR}")

@@ -1,19 +1,20 @@
 #include "model/loader/loaded_binary.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "binary/line_table.h"
 #include "core/kernel_name.h"
+#include "model/ptx/parser.h"
 
 namespace warpcheck::internal::model {
 namespace {
 
 // The linker inlines and optimises such code anew, and keeps no PTX of the result.
-void RefuseLinkTimeOptimisation(const std::vector<std::vector<FatBinaryEntry>>& contents,
-                                Bytes cubin) {
+void RefuseLinkTimeOptimisation(const FatBinaries& contents, Bytes cubin) {
   const bool has_such_code =
       std::ranges::any_of(contents, [](const std::vector<FatBinaryEntry>& file) {
         return std::ranges::count(file, EntryKind::kLinkTimeCode, &FatBinaryEntry::kind) != 0;
@@ -25,12 +26,18 @@ void RefuseLinkTimeOptimisation(const std::vector<std::vector<FatBinaryEntry>>& 
       "INTERPROCEDURAL_OPTIMIZATION off.");
 }
 
+std::vector<std::string> KernelsIn(const PtxFile& file) {
+  std::vector<std::string> symbols;
+  for (const ptx::Function& function : ptx::ParseModule(file.text).functions) {
+    if (function.is_kernel && !function.body.empty()) symbols.emplace_back(function.name);
+  }
+  return symbols;
+}
+
 }  // namespace
 
-LoadedBinary::LoadedBinary(const void* wrapper, int capability, DeviceMemory& memory)
-    : capability_(capability) {
-  const std::vector<std::vector<FatBinaryEntry>> contents = ParseWrapper(wrapper);
-  is_linked_ = contents.size() > 1;
+LoadedBinary::LoadedBinary(const FatBinaries& contents, int capability, DeviceMemory& memory)
+    : capability_(capability), is_linked_(contents.size() > 1) {
   if (const FatBinaryEntry* cubin = SelectCubin(contents.front(), capability)) {
     capability_ = cubin->capability;
     if (!cubin->is_compressed) cubin_ = cubin->payload;
@@ -49,12 +56,32 @@ LoadedBinary::LoadedBinary(const void* wrapper, int capability, DeviceMemory& me
     }
   }
   if (ptx_.empty()) throw Error(why_ptx_is_missing_);
+  MakeProgram(memory);
+}
+
+LoadedBinary::LoadedBinary(AssembledPtx code, int capability, DeviceMemory& memory)
+    : capability_(capability),
+      ptx_(std::move(code.files)),
+      cubin_(std::move(code.cubin)),
+      is_linked_(code.is_linked) {
+  is_debug_ = std::ranges::any_of(
+      ptx_, [](const PtxFile& file) { return ptx::ParseModule(file.text).is_debug; });
+  MakeProgram(memory);
+}
+
+void LoadedBinary::MakeProgram(DeviceMemory& memory) {
   std::vector<std::string_view> texts;
   texts.reserve(ptx_.size());
   for (const PtxFile& ptx : ptx_) texts.emplace_back(ptx.text);
   PtxasTarget target{.capability = capability_, .is_relocatable = is_linked_};
   if (is_debug_) target.shared_offsets = ReadSharedOffsets(cubin_, capability_);
   program_ = std::make_unique<Program>(texts, memory, std::move(target));
+}
+
+std::vector<std::string> LoadedBinary::KernelSymbols() const {
+  std::vector<std::string> symbols;
+  for (const PtxFile& file : ptx_) std::ranges::move(KernelsIn(file), std::back_inserter(symbols));
+  return symbols;
 }
 
 void LoadedBinary::ThrowMissing(const std::string& symbol) const {
@@ -96,10 +123,9 @@ const RegisterUse& LoadedBinary::RegisterUseOf(const LoadedKernel& loaded) {
 }
 
 std::optional<AssemblerReport> LoadedBinary::AssembleAgain(const Kernel& kernel) const {
-  const auto ptx =
-      std::ranges::find_if(ptx_, [entry = ".entry " + kernel.symbol + "("](const PtxFile& each) {
-        return each.text.find(entry) != std::string::npos;
-      });
+  const auto ptx = std::ranges::find_if(ptx_, [&](const PtxFile& each) {
+    return ptx_.size() == 1 || std::ranges::count(KernelsIn(each), kernel.symbol) != 0;
+  });
   if (ptx == ptx_.end()) return std::nullopt;
   return Assemble(ptx->text, ptx->options, capability_, kernel.symbol);
 }
@@ -152,6 +178,7 @@ void LoadedBinary::Reset() {
   for (auto& [symbol, loaded] : kernels_) {
     loaded.max_dynamic_shared_bytes.reset();
     loaded.allows_large_clusters = false;
+    loaded.set_cluster.reset();
   }
 }
 

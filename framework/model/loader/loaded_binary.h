@@ -1,4 +1,4 @@
-// Loads registered device code for the model: it picks the PTX that a GPU's code would come from,
+// Loads device code for the model: it picks the PTX that a GPU's code would come from,
 // and learns from the cubin, or from ptxas, what PTX does not show.
 
 #pragma once
@@ -25,8 +25,13 @@ struct LoadedKernel {
   LoadedBinary* binary = nullptr;
   const Kernel* kernel = nullptr;
   std::optional<ThreadResources> built;  // Set if the binary has machine code for the device.
-  std::optional<int> max_dynamic_shared_bytes;  // Set by cudaFuncSetAttribute, as is the next.
+  std::optional<int> max_dynamic_shared_bytes;  // Set by cudaFuncSetAttribute, as are the rest.
   bool allows_large_clusters = false;
+  std::optional<Extent> set_cluster;
+
+  std::optional<Extent> required_cluster() const {
+    return kernel->required_cluster ? kernel->required_cluster : set_cluster;
+  }
 };
 
 // What only ptxas knows of a kernel. Each is unset if it could not be learnt.
@@ -37,13 +42,30 @@ struct RegisterUse {
   std::optional<std::uint64_t> shared_spill_bytes;  // For a whole block.
 };
 
-// The device code that one call of __cudaRegisterFatBinary announced: that of one source file or,
-// with separate compilation, of all the files that were linked. The Device makes it when one of its
-// kernels or variables is first used, keeps it for good, and uses it only under its lock.
+// What ParseWrapper returns: one fat binary, or a linked one followed by those of its files.
+using FatBinaries = std::vector<std::vector<FatBinaryEntry>>;
+
+// PTX that a program has loaded at run time, with the machine code that was then made of it.
+struct AssembledPtx {
+  std::vector<PtxFile> files;
+  std::string cubin;  // Empty if there was no tool to make it.
+  bool is_linked = false;
+};
+
+// The device code that one call of __cudaRegisterFatBinary announced, or that a program loaded at
+// run time: that of one source file or, with separate compilation, of all the files that were
+// linked. The Device keeps it for good, and uses it only under its lock. It copies what it needs,
+// since Profiles outlive a module or a library that is unloaded.
 class LoadedBinary {
  public:
-  // Throws an Error unless it has the PTX of the code that a device of this capability would run.
-  LoadedBinary(const void* wrapper, int capability, DeviceMemory& memory);
+  // These throw an Error unless given the PTX of the code that a device of this capability would
+  // run.
+  LoadedBinary(const FatBinaries& contents, int capability, DeviceMemory& memory);
+  LoadedBinary(const void* wrapper, int capability, DeviceMemory& memory)
+      : LoadedBinary(ParseWrapper(wrapper), capability, memory) {}
+  LoadedBinary(AssembledPtx code, int capability, DeviceMemory& memory);
+
+  std::vector<std::string> KernelSymbols() const;
 
   // These take a mangled symbol, and throw an Error if the PTX does not define it.
   LoadedKernel& KernelNamed(const std::string& symbol);
@@ -59,13 +81,7 @@ class LoadedBinary {
   void Reset();
 
  private:
-  // One file's PTX, and the options that ptxas was given for it. They are copies, since Profiles
-  // outlive a library that is unloaded.
-  struct PtxFile {
-    std::string text;
-    std::string options;
-  };
-
+  void MakeProgram(DeviceMemory& memory);
   [[noreturn]] void ThrowMissing(const std::string& symbol) const;
   RegisterUse FindRegisterUse(const LoadedKernel& loaded) const;
   std::optional<std::uint64_t> FindSharedSpills(const Kernel& kernel) const;
@@ -74,7 +90,7 @@ class LoadedBinary {
   int capability_;  // Of the machine code, which may be older than the device.
   std::vector<PtxFile> ptx_;
   std::string why_ptx_is_missing_;  // Set if some of the linked files have no usable PTX.
-  Bytes cubin_;  // Empty if there is no uncompressed machine code for the device.
+  std::string cubin_;  // Empty if there is no uncompressed machine code for the device.
   bool is_debug_ = false;
   bool is_linked_ = false;
   std::unique_ptr<Program> program_;

@@ -10,15 +10,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <memory>
 #include <sstream>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
+
+#include <warpcheck/error.h>
 
 namespace warpcheck::internal::model {
 namespace {
@@ -85,7 +92,82 @@ std::string ArchitectureName(std::string_view ptx, int capability) {
   return has_suffix ? name + ptx[suffix] : name;
 }
 
+// A temporary folder for a tool's files, which go with it.
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    const char* parent = std::getenv("TMPDIR");
+    path_ = fmt::format("{}/warpcheck-XXXXXX", parent != nullptr && *parent != 0 ? parent : "/tmp");
+    if (mkdtemp(path_.data()) != nullptr) return;
+    throw Error(fmt::format("Could not make the folder {}. Set TMPDIR to a writable one.", path_));
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  // Writes a file, and returns its path.
+  std::string Add(std::string_view name, std::string_view contents) const {
+    std::string file = fmt::format("{}/{}", path_, name);
+    std::ofstream(file, std::ios::binary) << contents;
+    return file;
+  }
+
+  // Runs the toolkit's program, or else the one on PATH, with an argument for its output added.
+  ToolResult Run(std::string_view tool, std::vector<std::string> arguments) const {
+    const std::string output = path_ + "/output.cubin";
+    arguments.insert(arguments.begin(), {"", "-o", output});
+    for (const char* folder : {WARPCHECK_TOOLKIT_PROGRAMS "/", ""}) {
+      arguments[0] = folder + std::string(tool);
+      std::string log = RunProgram(arguments, "");
+      for (std::size_t at = 0; (at = log.find(path_ + "/")) != std::string::npos;) {
+        log.erase(at, path_.size() + 1);
+      }
+      std::ifstream file(output, std::ios::binary);
+      std::string cubin(std::istreambuf_iterator<char>(file), {});
+      if (cubin.empty() && log.empty()) continue;
+      const bool is_rejected = cubin.empty();
+      return {.cubin = std::move(cubin), .log = std::move(log), .is_rejected = is_rejected};
+    }
+    return {};
+  }
+
+ private:
+  std::string path_;
+};
+
+void AppendWords(std::vector<std::string>& arguments, std::string_view text) {
+  std::istringstream words{std::string(text)};
+  arguments.insert(arguments.end(), std::istream_iterator<std::string>(words), {});
+}
+
 }  // namespace
+
+ToolResult AssembleFile(const PtxFile& ptx, int capability) {
+  const ScratchFolder folder;
+  std::vector<std::string> arguments = {"-arch", ArchitectureName(ptx.text, capability),
+                                        folder.Add("input.ptx", ptx.text)};
+  AppendWords(arguments, ptx.options);
+  return folder.Run("ptxas", arguments);
+}
+
+ToolResult LinkObjects(const std::vector<PtxFile>& files, const std::vector<std::string>& objects,
+                       int capability) {
+  if (std::ranges::any_of(objects, &std::string::empty)) return {};
+  const ScratchFolder folder;
+  // One file for sm_90a makes the whole so.
+  std::string architecture = ArchitectureName("", capability);
+  for (const PtxFile& file : files) {
+    architecture = std::max(architecture, ArchitectureName(file.text, capability));
+  }
+  std::vector<std::string> arguments = {"-arch", architecture};
+  for (std::size_t i = 0; i < objects.size(); ++i) {
+    arguments.push_back(folder.Add(fmt::format("input{}.cubin", i + 1), objects[i]));
+  }
+  return folder.Run("nvlink", arguments);
+}
 
 std::optional<AssemblerReport> ParseAssemblerLog(std::string_view log, std::string_view symbol) {
   constexpr std::string_view kHeading = "Function properties for ";
@@ -117,9 +199,8 @@ std::optional<AssemblerReport> Assemble(std::string_view ptx, std::string_view o
                                         int capability, const std::string& symbol) {
   std::vector<std::string> arguments = {
       "", "-v", "-arch", ArchitectureName(ptx, capability), "-e", symbol, "-o", "/dev/null", "-"};
-  std::istringstream words{std::string(options)};
-  arguments.insert(arguments.end(), std::istream_iterator<std::string>(words), {});
-  for (const char* program : {WARPCHECK_TOOLKIT_PTXAS, "ptxas"}) {
+  AppendWords(arguments, options);
+  for (const char* program : {WARPCHECK_TOOLKIT_PROGRAMS "/ptxas", "ptxas"}) {
     arguments[0] = program;
     if (auto report = ParseAssemblerLog(RunProgram(arguments, ptx), symbol)) return report;
   }

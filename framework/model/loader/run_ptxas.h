@@ -1,4 +1,5 @@
-// Asks the toolkit's assembler what PTX does not show: a kernel's registers and spills.
+// Asks the toolkit's assembler what PTX does not show: a kernel's registers and spills. For PTX
+// that is loaded at run time, the assembler and the linker also stand in for the driver's compiler.
 
 #pragma once
 
@@ -7,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace warpcheck::internal::model {
 
@@ -32,5 +34,25 @@ std::optional<AssemblerReport> ParseAssemblerLog(std::string_view log, std::stri
 // that is able to.
 std::optional<AssemblerReport> Assemble(std::string_view ptx, std::string_view options,
                                         int capability, const std::string& symbol);
+
+// One file's PTX, and the options that ptxas is given for it.
+struct PtxFile {
+  std::string text;
+  std::string options;
+};
+
+// What ptxas or nvlink made of its input. If there is no such program, there is no cubin either,
+// and the input is not rejected.
+struct ToolResult {
+  std::string cubin;
+  std::string log;
+  bool is_rejected = false;
+};
+
+ToolResult AssembleFile(const PtxFile& ptx, int capability);
+
+// `objects` are what AssembleFile made of the files, with the option --compile-only.
+ToolResult LinkObjects(const std::vector<PtxFile>& files, const std::vector<std::string>& objects,
+                       int capability);
 
 }  // namespace warpcheck::internal::model

@@ -1,0 +1,1 @@
+// A library needs a source. CMakeLists.txt says what these two are for.
