@@ -161,18 +161,26 @@ TEST_F(UncountedTraffic, TextureFetches) {
   ExpectGap(p, "gld_transactions", "gst_transactions");
 }
 
-TEST_F(UncountedTraffic, BulkLoads) {
-  WARPCHECK_REQUIRE_GPU();
+class BulkCopies : public ProgramTest {};
+
+TEST_F(BulkCopies, LoadsStayOutOfThePlainMetrics) {
   if (!RunsHopperCode()) GTEST_SKIP() << "cp.async.bulk needs sm_90";
-  ExpectGap(Measure([&] { BulkLoad(out.data(), in.data()); }), "gld_transactions",
-            "gst_transactions");
+  const Profile p = Measure([&] { BulkLoad(out.data(), in.data()); });
+  ExpectOutput(1);
+  EXPECT_TMA_LOAD_REQUESTS(p, kBlocks);
+  EXPECT_GLD_TRANSACTIONS(p, 0);
+  EXPECT_GST_TRANSACTIONS(p, kSectors);
+  EXPECT_THAT([&] { p["tma_load_transactions"]; }, FailsWith("Counters("));
 }
 
-TEST_F(UncountedTraffic, BulkStores) {
-  WARPCHECK_REQUIRE_GPU();
+TEST_F(BulkCopies, StoresStayOutOfThePlainMetrics) {
   if (!RunsHopperCode()) GTEST_SKIP() << "cp.async.bulk needs sm_90";
-  ExpectGap(Measure([&] { BulkStore(out.data(), in.data()); }), "gst_transactions",
-            "gld_transactions");
+  const Profile p = Measure([&] { BulkStore(out.data(), in.data()); });
+  ExpectOutput(1);
+  EXPECT_TMA_STORE_REQUESTS(p, kBlocks);
+  EXPECT_GST_TRANSACTIONS(p, 0);
+  EXPECT_GLD_TRANSACTIONS(p, kSectors);
+  EXPECT_THAT(p, IsCoalesced());
 }
 
 }  // namespace

@@ -233,6 +233,13 @@ Workload BanksWorkload(int width, int stride) {
   });
 }
 
+Workload TmaCopyWorkload(int rows, int columns, int box_columns) {
+  const auto matrix = Tabulate<float>(rows * columns, [](int i) { return i; });
+  return Producing(matrix, [=, in = DeviceArray(matrix)](const auto& out) {
+    kernels::CopyByTma(out.data(), in.data(), rows, columns, box_columns);
+  });
+}
+
 std::span<const Reference> References() {
   static const std::vector<Reference> references = {
       {"matmul_naive", [] { return MatmulWorkload(/*tiled=*/false); }},
@@ -254,6 +261,8 @@ std::span<const Reference> References() {
       {"banks_8_bytes", [] { return BanksWorkload(8, 1); }},
       {"banks_16_bytes", [] { return BanksWorkload(16, 1); }, 20},
       {"async_copy", AsyncCopyWorkload, 80, kernels::CanCopyAsync},
+      {"tma_narrow_boxes", [] { return TmaCopyWorkload(kSide, kSide, 4); }, 90, kernels::CanUseTma},
+      {"tma_wide_boxes", [] { return TmaCopyWorkload(kSide, kSide, 128); }, 90, kernels::CanUseTma},
       {"fragments_dense", [] { return FragmentsWorkload(FragmentLayout::kDense); }, 75},
       {"fragments_padded", [] { return FragmentsWorkload(FragmentLayout::kPadded); }, 75},
       {"transpose_naive", [] { return TransposeWorkload(TransposeMethod::kNaive); }},

@@ -39,5 +39,6 @@ Workload RereadWorkload(int n, int block_size);
 Workload PrivateTableWorkload(int n);
 Workload StridedCopyWorkload(kernels::CachePolicy policy, int offset, int stride);
 Workload BanksWorkload(int width, int stride);
+Workload TmaCopyWorkload(int rows, int columns, int box_columns);
 
 }  // namespace warpcheck::test

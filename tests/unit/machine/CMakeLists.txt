@@ -8,4 +8,5 @@ _warpcheck_unit_test(machine_test FOLDERS model/loader report SOURCES
   op_test.cc
   ptxas_test.cc
   request_stream_test.cc
+  tma_test.cc
   wgmma_test.cc)

@@ -221,24 +221,6 @@ TEST(AsyncCopies, FillWithZerosAndReadNoFurther) {
   EXPECT_EQ(outcome.results, Words{4094});
 }
 
-TEST(AsyncCopies, InBulkCompleteTheirBarrierAndLeaveGaps) {
-  const Outcome outcome = Execute({.body = R"(mbarrier.init.shared.b64 [tile+64], 1;
-      cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%data+32], 32, [tile+64];
-      mbarrier.arrive.expect_tx.shared.b64 %A, [tile+64], 32;
-      wait: mbarrier.try_wait.shared.b64 %p, [tile+64], %A; @!%p bra wait;
-      cp.async.bulk.global.shared::cta.bulk_group [%data], [tile+16], 16;
-      cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;)",
-                                   .threads = 1});
-  EXPECT_EQ(Words(outcome.data.begin(), outcome.data.begin() + 5), (Words{12, 13, 14, 15, 4}));
-  EXPECT_EQ(outcome.Traffic(), "");
-  std::string gaps;
-  for (const Gap& gap : outcome.gaps)
-    gaps += fmt::format("{} {}: {}; ", Name(gap.space), Name(gap.kind), gap.cause);
-  EXPECT_EQ(gaps,
-            "global load: TMA copies; shared store: TMA copies; global store: TMA copies; shared "
-            "load: TMA copies; ");
-}
-
 TEST(Faults, NameTheThreadAndTheAccess) {
   const struct {
     const char* body;
