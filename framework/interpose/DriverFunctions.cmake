@@ -9,8 +9,15 @@ function(_warpcheck_list_driver_functions result)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${types_header}")
   file(READ "${types_header}" text)
   string(REGEX MATCHALL "\\*PFN_cu[A-Za-z0-9]+_v[0-9]+(_ptsz|_ptds)?" types "${text}")
-  # These have a header of their own, which is not in every installation.
-  list(APPEND types *PFN_cuProfilerInitialize_v4000 *PFN_cuProfilerStart_v4000 *PFN_cuProfilerStop_v4000)
+  # The profiler's functions have a header of their own, and CUDA 12 lacks the types of the others.
+  foreach(type cuProfilerInitialize_v4000 cuProfilerStart_v4000 cuProfilerStop_v4000
+               cuLibraryEnumerateKernels_v12040 cuLibraryGetKernelCount_v12040
+               cuModuleEnumerateFunctions_v12040 cuModuleGetFunctionCount_v12040)
+    string(REGEX REPLACE "[0-9]+$" "" stem ${type})
+    if(NOT types MATCHES "PFN_${stem}")
+      list(APPEND types *PFN_${type})
+    endif()
+  endforeach()
   list(REMOVE_DUPLICATES types)
   # A function's versions now follow each other, and a per-thread form follows its own version.
   list(SORT types COMPARE NATURAL)

@@ -5,12 +5,16 @@
 
 #include <cstdio>
 #include <mutex>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <driver_types.h>
 
 #include <warpcheck/error.h>
 
+#include "binary/fat_binary.h"
+#include "binary/registry.h"
 #include "interpose/driver_lookup.h"
 #include "interpose/real_libraries.h"
 #include "interpose/status_names.h"
@@ -18,6 +22,7 @@
 #include "measure/driver_watch.h"
 #include "model/api/entry_points.h"
 #include "model/driver_api/table.h"
+#include "source/source_tree.h"
 
 namespace warpcheck::internal::interpose {
 namespace {
@@ -42,6 +47,29 @@ Route ToRealLibrary(const char* name) {
 bool GoesToModel() {
   try {
     return ChosenBackendSpec().runs_on_host;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+bool LoadsDeviceCode(std::string_view function) {
+  return function.starts_with("cuModuleLoad") || function.starts_with("cuLibraryLoad") ||
+         function.starts_with("cudaLibraryLoad");
+}
+
+// Whether the program's own device code names a source file, in its PTX or in its line tables. The
+// folder is left out, since the code may come from another checkout.
+bool IsBuiltIn(const std::string& path) {
+  const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
+  try {
+    for (const Registry::Binary& binary : Registry::Process().Binaries()) {
+      for (const std::vector<FatBinaryEntry>& file : ParseWrapper(binary.wrapper)) {
+        for (const FatBinaryEntry& entry : file) {
+          if (entry.payload.find(name) != Bytes::npos) return true;
+        }
+      }
+    }
+    return false;
   } catch (const Error&) {
     return true;
   }
@@ -82,6 +110,7 @@ Route RouteOf(const char* name) noexcept {
   if (void* function = FindRuntimeDescriber(text)) return {function};
   if (OwnDriverUse::IsActive()) return {.target = ToRealLibrary(name).target, .is_final = false};
 
+  if (LoadsDeviceCode(text)) NoteRunTimeCode(IsBuiltIn);
   if (GoesToModel()) {
     for (const auto table : {model::ApiEntryPoints, model::DriverEntryPoints, LookupEntryPoints}) {
       if (void* function = table().Find(text)) return {function};

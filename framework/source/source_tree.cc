@@ -124,6 +124,7 @@ struct CompiledFiles {
   std::mutex mutex;
   std::map<std::string, std::string> located;
   std::map<std::string, std::uint64_t> sizes;  // By located path. 0 where no cubin has told it.
+  bool (*is_built_in)(const std::string& file) = nullptr;
 };
 
 }  // namespace
@@ -140,12 +141,19 @@ void NoteCompiledSize(const std::string& compiled_path, std::uint64_t bytes) {
   files.sizes[files.Locate(compiled_path)] = bytes;
 }
 
+void NoteRunTimeCode(bool (*is_built_in)(const std::string& file)) {
+  CompiledFiles& files = CompiledFiles::Process();
+  const std::lock_guard lock(files.mutex);
+  files.is_built_in = is_built_in;
+}
+
 bool HasChangedSinceBuild(const std::string& file) {
   CompiledFiles& files = CompiledFiles::Process();
   const std::lock_guard lock(files.mutex);
   const auto compiled = files.sizes.find(file);
   const auto status = FileStatus(file);
   if (compiled == files.sizes.end() || !status) return false;
+  if (files.is_built_in != nullptr && !files.is_built_in(file)) return false;
 
   // A time in the future comes from another machine's clock, and says nothing.
   const bool is_newer =

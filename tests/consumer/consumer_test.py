@@ -128,6 +128,38 @@ class Installed(ConsumerTest):
     def test_a_moved_prefix(self) -> None:
         self.assert_usable(self.install_and_move(), "CXX CUDA")
 
+    def test_a_program_that_links_the_driver_in_every_way_needs_none(self) -> None:
+        (self.source / "user.cc").write_text(
+            "#include <cuda.h>\nint NAME() { return cuInit(0); }\n"
+        )
+        (self.source / "main.cc").write_text(
+            "int archived();\nint shared();\nint own();\n"
+            "int main() { return archived() + shared() + own(); }\n"
+        )
+        body = """find_package(warpcheck REQUIRED)
+            if(NOT TARGET CUDA::cuda_driver)
+              message("The toolkit has no stub.")
+              return()
+            endif()
+            add_link_options(LINKER:--no-as-needed)
+            add_library(archived STATIC user.cc)
+            add_library(shared SHARED user.cc)
+            add_executable(own main.cc user.cc)
+            foreach(target archived shared own)
+              target_compile_definitions(${target} PRIVATE NAME=${target})
+              target_link_libraries(${target} PRIVATE CUDA::cuda_driver)
+            endforeach()
+            warpcheck_enable(own)
+            target_link_libraries(own PRIVATE archived shared)
+        """
+        root = f"-Dwarpcheck_ROOT={self.install_and_move()}"
+        if "has no stub" in self.configure("CXX", body, root):
+            self.skipTest("needs the toolkit's stub of the driver")
+        self.run_tool(CMAKE, "--build", self.build)
+        self.environment["WARPCHECK_BACKEND"] = "model"
+        self.run_tool(self.build / "own")
+        self.assertNotIn("[libcuda.so", self.run_tool("readelf", "--dynamic", self.build / "own"))
+
     def test_the_benchmark_recipe(self) -> None:
         page = (CHECKOUT / "docs/benchmarks.md").read_text()
         recipe, example = re.findall(r"(?ms)^```(?:cmake|cpp)\n(.*?)^```", page)[:2]

@@ -1,5 +1,9 @@
 // Kernels that NVRTC compiles at run time. It opens the driver, which is no bypass of the model.
 
+#include <unistd.h>
+
+#include <cstdio>
+
 #include <nvrtc.h>
 
 #include "driver/driver_test.h"
@@ -25,9 +29,13 @@ std::string Compile(const std::string& source, const char* name) {
 
 using Nvrtc = GatherTest;
 
-TEST_F(Nvrtc, GivesSitesWithTheirLines) {
-  const LoadedModule module(Compile(ReadFile(SOURCES "/gather.cu"), SOURCES "/gather.cu"));
+TEST_F(Nvrtc, GivesSitesWithTheirLinesInASourceThatIsNewerThanTheProgram) {
+  const std::string source = ReadFile(SOURCES "/gather.cu");
+  const std::string path = testing::TempDir() + "written_" + std::to_string(getpid()) + ".cu";
+  std::ofstream(path) << source;
+  const LoadedModule module(Compile(source, path.c_str()));
   ExpectGathered(Measure([&] { Launch(module.Function("gather")); }));
+  std::remove(path.c_str());
 }
 
 TEST_F(Nvrtc, ASpillUnderTheDriversLimitOnRegistersIsNoticed) {

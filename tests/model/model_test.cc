@@ -211,7 +211,7 @@ TEST(ModelProcess, FailsTheTestThatIgnoredAFaultAndNoOther) {
       {"Probe.IgnoresAnUnservedCall", "called cudaCreateTextureObject, but the model does not"},
       {"Probe.IgnoresAKernelsFault", "kernels.cu:"},
       {"ProbeFixture.IgnoresAnInvalidLaunch", "Invalid launch shape for bump"},
-      {"Probe.LaunchesThroughTheDriver", "called cuLaunchGrid"},
+      {"Probe.IgnoresAnUnservedDriverCall", "called cuMemAddressFree, but the model does not"},
   };
   for (const auto& [test, cause] : faults) {
     const Outcome outcome = Probe(test + ":Fermi.*", "WARPCHECK_ARCH=sm_20");
@@ -237,6 +237,11 @@ TEST(ModelProcess, NoticesEachWayPastIt) {
   const Outcome misordered = Probe("Probe.Measures", "", "_misordered");
   EXPECT_EQ(misordered.status, 1);
   EXPECT_THAT(misordered.text, HasSubstr("Link libwarpcheck ahead of it"));
+}
+
+TEST(ModelProcess, WantsTheDriverStartedAsAGpuDoes) {
+  const Outcome outcome = Probe("Probe.StartsTheDriverStepByStep");
+  EXPECT_THAT(outcome.text, HasSubstr("[  PASSED  ] 1 test."));
 }
 
 TEST(ModelProcess, AppliesTheRulesOfOldGpus) {

@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <map>
 
-#define CUDA_ENABLE_DEPRECATED
 #include <cuda.h>
 
 #include <warpcheck/kernels/kernels.h>
@@ -75,7 +74,25 @@ class ProbeFixture : public KernelTest {};
 
 TEST_F(ProbeFixture, IgnoresAnInvalidLaunch) { Bump(nullptr, 0); }
 
-TEST(Probe, LaunchesThroughTheDriver) { cuLaunchGrid(nullptr, 1, 1); }
+TEST(Probe, IgnoresAnUnservedDriverCall) {
+  void* function = nullptr;
+  cuGetProcAddress("cuMemAddressFree", &function, CUDA_VERSION, 0, nullptr);
+  reinterpret_cast<decltype(&cuMemAddressFree)>(function)(0, 0);
+}
+
+// For a process that has made no CUDA call yet.
+TEST(Probe, StartsTheDriverStepByStep) {
+  CUdeviceptr memory = 0;
+  EXPECT_EQ(cuMemAlloc(&memory, 4), CUDA_ERROR_NOT_INITIALIZED);
+  EXPECT_EQ(cuInit(0), CUDA_SUCCESS);
+  CUcontext primary = nullptr;
+  EXPECT_EQ(cuDevicePrimaryCtxRetain(&primary, 0), CUDA_SUCCESS);
+  EXPECT_EQ(cuMemAlloc(&memory, 4), CUDA_ERROR_INVALID_CONTEXT);
+  EXPECT_EQ(cuCtxSetCurrent(primary), CUDA_SUCCESS);
+  EXPECT_EQ(cuMemAlloc(&memory, 4), CUDA_SUCCESS);
+  EXPECT_EQ(cuDevicePrimaryCtxRelease(0), CUDA_SUCCESS);
+  EXPECT_EQ(cuMemAlloc(&memory, 4), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+}
 
 TEST(Probe, UsesALibraryWithAStaticRuntime) {
   const DeviceArray<float> data(32 * kVariantTerms);

@@ -4,9 +4,9 @@
 
 cache=${WARPCHECK_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/warpcheck}
 offline=false
-# nvcc comes without conda's compilers, and uses the system's. Only tests need cuBLAS.
+# nvcc comes without conda's compilers, and uses the system's. Only tests need the others.
 cuda_compiler_packages=(cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl cuda-cupti-dev)
-cuda_packages=("${cuda_compiler_packages[@]}" libcublas-dev)
+cuda_packages=("${cuda_compiler_packages[@]}" libcublas-dev cuda-driver-dev cuda-nvrtc-dev)
 apt_lists_are_fresh=false
 
 say() { printf 'dev: %s\n' "$*" >&2; }
