@@ -62,6 +62,12 @@ void GetPoolAttribute(Device&, CUmemoryPool, CUmemPool_attribute attribute, void
       static_cast<int>(attribute)));
 }
 
+void GetPoolAccess(Device&, CUmemAccess_flags* access, CUmemoryPool, CUmemLocation* location) {
+  Require(location != nullptr);
+  Put(access, location->type == CU_MEM_LOCATION_TYPE_DEVICE ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                                            : CU_MEM_ACCESS_FLAGS_PROT_NONE);
+}
+
 template <auto kCall>
 constexpr auto kAsRuntimePoolCall =
     [](Device& device, cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
@@ -176,6 +182,7 @@ std::vector<EntryPoint> MemoryCalls() {
                               kAsRuntimePoolCall<SetPoolAttribute>),
       WARPCHECK_SERVE_NEEDING(kInitialisation, cudaMemPoolGetAttribute,
                               kAsRuntimePoolCall<GetPoolAttribute>),
+      WARPCHECK_SERVE_NEEDING(kInitialisation, cuMemPoolGetAccess, GetPoolAccess),
       WARPCHECK_SERVE_NEEDING(kInitialisation, cuMemPoolSetAccess, kIgnore),
       WARPCHECK_SERVE_NEEDING(kInitialisation, cuMemPoolTrimTo, kIgnore),
       WARPCHECK_SERVE_NEEDING(kInitialisation, cuMemPoolDestroy, kIgnore),
