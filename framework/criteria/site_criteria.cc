@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <iterator>
 #include <ostream>
 #include <span>
+#include <utility>
 
 #include <warpcheck/internal/criteria.h>
 
 #include "core/describe.h"
 #include "core/gaps.h"
 #include "core/text.h"
+#include "criteria/copy_conflicts.h"
 #include "report/explanation.h"
 #include "report/wording.h"
 
@@ -34,6 +37,13 @@ Sites ExecutedSites(const Profile& profile, std::span<const Space> spaces) {
   return sites;
 }
 
+[[noreturn]] void ThrowNothingToJudge(const Profile& profile, const std::string& spaces,
+                                      const std::string& matcher) {
+  throw Error(matcher + " has nothing to judge: " + DescribeProfile(profile.measurement()) +
+              " has no " + spaces + " memory access (" + Describe(profile.origin()) +
+              "). To state that there is none, expect 0 requests.");
+}
+
 // Gives the executed sites of these spaces. Throws if there are none, or if the spaces also have
 // traffic that no site counts, since a pass would then prove nothing.
 Sites SitesToJudge(const Profile& profile, const std::vector<Space>& spaces,
@@ -44,11 +54,7 @@ Sites SitesToJudge(const Profile& profile, const std::vector<Space>& spaces,
     names.append(names.empty() ? "" : " or ").append(Name(space));
   }
   Sites sites = ExecutedSites(profile, spaces);
-  if (sites.empty()) {
-    throw Error(matcher + " has nothing to judge: " + DescribeProfile(profile.measurement()) +
-                " has no " + names + " memory access (" + Describe(profile.origin()) +
-                "). To state that there is none, expect 0 requests.");
-  }
+  if (sites.empty()) ThrowNothingToJudge(profile, names, matcher);
   return sites;
 }
 
@@ -63,16 +69,29 @@ double Sum(const Sites& sites, Term term) {
   return static_cast<double>(total);
 }
 
-bool HasNoExcess(const Profile& profile, Space space, const std::string& matcher,
-                 std::ostream* out) {
-  Sites sites = SitesToJudge(profile, {space}, matcher);
-  const std::string unit = "excess " + TransactionNoun(sites.front());
+// Lists those of `sites` that have excess transactions, and passes if there are none.
+bool HasNoExcess(const Profile& profile, Sites sites, const std::string& noun, std::ostream* out) {
   std::erase_if(sites, [](const Site& site) { return site.excess_transactions() == 0; });
   if (out != nullptr) {
     const double excess = Sum(sites, &Site::excess_transactions);
-    *out << WhichHas(FormatCount(excess, unit), profile) << ExplainWaste(profile, sites);
+    *out << WhichHas(FormatCount(excess, "excess " + noun), profile)
+         << ExplainWaste(profile, sites);
   }
   return sites.empty();
+}
+
+bool IsFreeOfConflicts(const Profile& profile, std::ostream* out) {
+  const std::string matcher = "HasNoBankConflicts()";
+  RequireNoGap(profile, {Space::kShared, std::nullopt}, matcher);
+  Sites sites = ExecutedSites(profile, std::array{Space::kShared});
+  std::ranges::move(ConflictingCopies(profile), std::back_inserter(sites));
+  // A conflict that was counted settles the matter, whatever else was not.
+  if (Sum(sites, &Site::excess_transactions) == 0) RequireEveryCopyJudged(profile, matcher);
+  const auto is_copy = [](const Site& site) { return site.mechanism == Mechanism::kAsyncCopy; };
+  if (sites.empty() && std::ranges::none_of(profile.sites(), is_copy)) {
+    ThrowNothingToJudge(profile, "shared", matcher);
+  }
+  return HasNoExcess(profile, std::move(sites), "wavefront", out);
 }
 
 bool IsWideEnough(const Profile& profile, int bytes, std::ostream* out) {
@@ -106,7 +125,8 @@ bool StaysInRegisters(const Profile& profile, std::ostream* out) {
 
 Criterion<Profile> CoalescedCriterion() {
   const auto judge = [](const Profile& profile, std::ostream* out) {
-    return HasNoExcess(profile, Space::kGlobal, "IsCoalesced()", out);
+    const Sites sites = SitesToJudge(profile, {Space::kGlobal}, "IsCoalesced()");
+    return HasNoExcess(profile, sites, TransactionNoun(sites.front()), out);
   };
   return {.judge = judge,
           .describe =
@@ -114,10 +134,7 @@ Criterion<Profile> CoalescedCriterion() {
 }
 
 Criterion<Profile> NoBankConflictsCriterion() {
-  const auto judge = [](const Profile& profile, std::ostream* out) {
-    return HasNoExcess(profile, Space::kShared, "HasNoBankConflicts()", out);
-  };
-  return {.judge = judge,
+  return {.judge = IsFreeOfConflicts,
           .describe =
               Phrases("has no shared-memory bank conflicts", "has shared-memory bank conflicts")};
 }

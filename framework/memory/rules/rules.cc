@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "memory/rules/async_copy.h"
 #include "memory/rules/bulk_copy.h"
 #include "memory/rules/touched_cells.h"
 #include "memory/rules/wgmma_operands.h"
@@ -54,8 +55,10 @@ Cost MemoryRules::CostOf(const Access& access, const Request& request) const {
   Cost cost;
   switch (access.mechanism) {
     case Mechanism::kPlain:
-    case Mechanism::kAsyncCopy:
       cost = PlainCost(*this, access, request);
+      break;
+    case Mechanism::kAsyncCopy:
+      cost = (access.space == Space::kShared ? AsyncCopyCost : global)(access, request);
       break;
     case Mechanism::kTma:
       cost = BulkCopyCost(access.kind, *request.copy);

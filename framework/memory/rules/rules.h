@@ -39,14 +39,14 @@ struct Access {
 };
 
 struct BulkCopy;
+struct Destinations;
 
 // One execution of an instruction by one warp. Local addresses are offsets in each lane's own
 // memory, which the rules interleave.
 struct Request {
   std::span<const std::uint64_t, 32> addresses;  // Multiples of the width. Any if inactive.
   std::uint32_t active;                          // Bit n is lane n. Not zero.
-  // For cp.async.cg alone: the 32 shared addresses. Its cost depends on them, modulo 32 bytes.
-  const std::uint64_t* destinations = nullptr;
+  const Destinations* destinations = nullptr;    // For cp.async alone. See async_copy.h.
   const BulkCopy* copy = nullptr;  // For TMA alone, in place of the addresses. See bulk_copy.h.
 };
 

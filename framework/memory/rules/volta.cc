@@ -1,12 +1,15 @@
 // Volta and later, as CUPTI's SASS metrics count them. Fitted to single accesses on a GH100.
 
-#include <utility>
-
+#include "memory/rules/async_copy.h"
 #include "memory/rules/rules.h"
 #include "memory/rules/touched_cells.h"
 
 namespace warpcheck::internal {
 namespace {
+
+bool IsCopyPastL1(const Access& access) {
+  return access.mechanism == Mechanism::kAsyncCopy && access.cache == CachePolicy::kPastL1;
+}
 
 // The words that a store touches in the lines where it writes only part of some word.
 std::uint64_t WordsReadForMerging(const Request& request, int width, const TouchedCells& words) {
@@ -28,7 +31,7 @@ std::uint64_t WordsReadForMerging(const Request& request, int width, const Touch
 // an atomic reads each lane's operand. A copy past L1 reads nothing.
 std::uint64_t GlobalBankReads(const Access& access, const Request& request,
                               const TouchedCells& all) {
-  if (request.destinations != nullptr) return 0;
+  if (IsCopyPastL1(access)) return 0;
   if (access.kind == Kind::kAtomic)
     return std::popcount(request.active) * std::max(access.width / kWordBytes, 1);
   if (access.kind == Kind::kStore)
@@ -41,24 +44,10 @@ std::uint64_t GlobalBankReads(const Access& access, const Request& request,
   return reads;
 }
 
-// A copy past L1 lands a sector whole, so two lanes share one only if they also share the 32 bytes
-// that it goes to.
-std::uint64_t CopiedSectors(const Request& request) {
-  std::array<std::pair<std::uint64_t, std::uint64_t>, kLanes> moves;
-  auto* end = moves.begin();
-  for (std::uint32_t lanes = request.active; lanes != 0; lanes &= lanes - 1) {
-    const int lane = std::countr_zero(lanes);
-    *end++ = {request.addresses[lane] / kSectorBytes, request.destinations[lane] / kSectorBytes};
-  }
-  std::sort(moves.begin(), end);
-  return std::unique(moves.begin(), end) - moves.begin();
-}
-
 Cost VoltaGlobal(const Access& access, const Request& request) {
   const TouchedCells touched(request, request.active, access.width);
-  const std::uint64_t sectors = request.destinations != nullptr
-                                    ? CopiedSectors(request)
-                                    : touched.Runs(kSectorBytes / kWordBytes);
+  const std::uint64_t sectors =
+      IsCopyPastL1(access) ? SectorsPastL1(request) : touched.Runs(kSectorBytes / kWordBytes);
   return {.transactions = sectors,
           .ideal_transactions = Ideal(sectors, request.active, access.width, kSectorBytes),
           .lines = touched.stripes().size(),

@@ -58,8 +58,8 @@ struct LanePattern {
   Mask lanes = 0;          // None for a cp.async that only fills its destination with zeros.
   bool is_remote = false;  // The lanes reach another block's shared memory.
   Addresses offsets{};     // From the request's base, modulo 2^64. Any for an inactive lane.
-  const U64* destinations = nullptr;  // As in Request. Such a pattern is a one-off.
-  const BulkCopy* copy = nullptr;     // Likewise.
+  const Destinations* destinations = nullptr;  // As in Request. Such a pattern is a one-off.
+  const BulkCopy* copy = nullptr;              // Likewise.
 
   Addresses At(U64 base) const {
     Addresses addresses;

@@ -38,11 +38,17 @@ SiteMeter::SiteMeter(const RequestSite& site, const MemoryRules& rules)
 const std::vector<SiteCost>& SiteMeter::Finish() {
   for (const U64 base : examples_) Price(pattern_, base, std::exchange(CountOfPhase(base), 0));
   examples_.clear();
+  PriceCopies();
   pattern_id_ = kNoPattern;
   return costs_;
 }
 
 void SiteMeter::AddWithNewPattern(const WarpRequest& request) {
+  if (request.pattern->destinations != nullptr) {
+    copies_.Add(request);
+    if (copies_.full()) PriceCopies();
+    return;
+  }
   Finish();
   if (request.pattern->id == LanePattern::kOneOff) return Price(*request.pattern, request.base, 1);
   pattern_ = *request.pattern;
@@ -56,10 +62,6 @@ void SiteMeter::Price(const LanePattern& pattern, U64 base, U64 times) {
   Access access = site_->access;
   access.space = pattern.space;
   if (pattern.is_remote) access.mechanism = Mechanism::kRemoteShared;
-  if (pattern.lanes == 0) {
-    CostOf(access).total.requests += times;
-    return;
-  }
   const Addresses addresses = pattern.At(base);
   const Request request{addresses, pattern.lanes, pattern.destinations, pattern.copy};
   if (access.kind != Kind::kAtomic || access.mechanism != Mechanism::kPlain)
@@ -69,13 +71,31 @@ void SiteMeter::Price(const LanePattern& pattern, U64 base, U64 times) {
       [this, times](const Access& part, const Request& made) { Charge(part, made, times); });
 }
 
+void SiteMeter::PriceCopies() {
+  for (const auto& [shape, hash, times] : copies_.counted()) {
+    const Request request{shape.sources, shape.reading, &shape.destinations};
+    Access access = site_->access;
+    access.space = Space::kGlobal;
+    if (shape.reading == 0) {
+      CostOf(access).total.requests += times;
+    } else {
+      Charge(access, request, times);
+    }
+    access.space = Space::kShared;
+    access.kind = Kind::kStore;
+    Charge(access, request, times);
+  }
+  copies_.Clear();
+}
+
 void SiteMeter::Charge(const Access& access, const Request& request, U64 times) {
   SiteCost& sum = CostOf(access);
   const Cost cost = rules_->CostOf(access, request);
   sum.total.Add(cost, times);
   if (request.copy != nullptr || !IsWorse(cost, sum.worst)) return;
   sum.worst = cost;
-  sum.sample = SampleOf(request);
+  const Destinations* to = access.space == Space::kShared ? request.destinations : nullptr;
+  sum.sample = SampleOf(to != nullptr ? Request{to->addresses, to->lanes} : request);
 }
 
 SiteCost& SiteMeter::CostOf(const Access& access) {

@@ -7,12 +7,14 @@
 #include <warpcheck/site.h>
 
 #include "memory/rules/rules.h"
+#include "memory/stream/copy_shapes.h"
 #include "memory/stream/request_stream.h"
 
 namespace warpcheck::internal {
 
 // The sum over a site's requests of one kind, by one mechanism, in one space. A site has several of
-// these if its address is generic, or if it is an atomic that loads before it swaps.
+// these if its address is generic, if it is a cp.async, or if it is an atomic that loads before it
+// swaps.
 struct SiteCost {
   Space space = Space::kGlobal;
   Kind kind = Kind::kLoad;
@@ -58,6 +60,7 @@ class SiteMeter {
 
   void AddWithNewPattern(const WarpRequest& request);
   void Price(const LanePattern& pattern, U64 base, U64 times);
+  void PriceCopies();
   void Charge(const Access& access, const Request& request, U64 times);
   SiteCost& CostOf(const Access& access);
 
@@ -68,6 +71,7 @@ class SiteMeter {
   std::vector<U64> counts_;    // By phase.
   std::vector<U64> examples_;  // One base address for each phase that has a count.
   LanePattern pattern_;
+  CopyShapes copies_;  // A cp.async is counted here instead.
 
   const RequestSite* site_;
   const MemoryRules* rules_;

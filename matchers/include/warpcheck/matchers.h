@@ -21,7 +21,8 @@ using ProfileMatcher = testing::Matcher<const Profile&>;
 // No global load, store or atomic takes more than its ideal transactions. Throws if there is none.
 [[nodiscard]] ProfileMatcher IsCoalesced();
 
-// No shared load, store or atomic takes more than its ideal wavefronts. Throws if there is none.
+// No shared load, store or atomic takes more than its ideal wavefronts, and no cp.async takes more
+// than its source accounts for. Throws if there is none of these.
 [[nodiscard]] ProfileMatcher HasNoBankConflicts();
 
 // Every global and shared access moves at least `bytes` for each lane. Throws if there is none.

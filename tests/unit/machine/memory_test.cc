@@ -48,8 +48,9 @@ TEST(Sites, CountEachSpaceAndKind) {
        "shared load 16 B: 1/2/1"},
       {"mad.wide.u32 %A, %t, 16, %data; mad.lo.s32 %a, %t, 32, %shared; cp.async.cg.shared.global "
        "[%a], [%A], 16;",
-       "global load 16 B: 1/32/16"},
-      {"cp.async.ca.shared.global [%slot], [0], 4, 0;", "global load 4 B: 1/0/0"},
+       "global load 16 B: 1/32/16; shared store 16 B: 1/32/4"},
+      {"cp.async.ca.shared.global [%slot], [0], 4, 0;",
+       "global load 4 B: 1/0/0; shared store 4 B: 1/1/1"},
       {"mbarrier.init.shared.b64 [tile], 1;", ""},
   };
   for (const auto& [body, traffic] : cases) EXPECT_EQ(Execute({body}).Traffic(), traffic) << body;

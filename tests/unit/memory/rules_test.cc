@@ -155,23 +155,6 @@ TEST(VoltaRules, SerialiseSharedAtomicsOnOneAddress) {
   EXPECT_EQ(cost(AtomicForm::kCompareAndSwap, 8, Strided(8)), std::pair(4, 4));
 }
 
-TEST(VoltaRules, ShareACopiedSectorOnlyIfItLandsWhole) {
-  const auto sectors = [](std::uint64_t first_source, std::uint64_t destination_stride,
-                          int swizzle = 0) {
-    std::array<std::uint64_t, 32> from, to;
-    for (std::uint64_t lane = 0; lane < 32; ++lane) {
-      from[lane] = first_source + lane * 16;
-      to[lane] = (lane ^ swizzle) * destination_stride;
-    }
-    return kVoltaRules.CostOf(Load(Space::kGlobal, 16), {from, ~0U, to.data()}).transactions;
-  };
-  EXPECT_EQ(sectors(0, 16), 16U);
-  EXPECT_EQ(sectors(0, 16, 7), 16U);
-  EXPECT_EQ(sectors(0, 32), 32U);
-  EXPECT_EQ(sectors(0, 128), 32U);
-  EXPECT_EQ(sectors(16, 16), 32U);
-}
-
 TEST(OldRules, SizeGlobalTransactionsAsDocumented) {
   const struct {
     const char* what;

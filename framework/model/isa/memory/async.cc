@@ -1,8 +1,9 @@
 // cp.async. A copy is complete as soon as it is issued.
 
-#include <algorithm>
 #include <cstring>
+#include <utility>
 
+#include "memory/rules/async_copy.h"
 #include "model/isa/decoder/family.h"
 #include "model/isa/decoder/lanewise.h"
 #include "model/isa/memory/memory.h"
@@ -12,38 +13,42 @@ namespace {
 
 constexpr U16 kCopySteps = 256;
 
+// A request has both sides of the copy, so neither of the accesses that find its bytes makes one.
 struct AsyncCopyOperands {
-  MemoryOp memory;    // The source, in global memory. Its width is the size of the copy.
-  Slot destination;   // A shared address.
+  MemoryOp memory;  // Makes the request. Its width is the size of the copy.
+  MemoryOp source;
+  MemoryOp destination;
   Slot source_bytes;  // How many of the bytes to read. The rest become zero.
 };
 
+template <std::size_t kWidth>
 void CopyAsync(Warp& warp, const Op& op, Mask lanes, const AsyncCopyOperands& copy) {
-  const MemoryOp& memory = copy.memory;
   const Row& sizes = warp.row(copy.source_bytes);
-  const Row& destinations = warp.row(copy.destination);
-  const Addresses from = AddressesOf(warp, memory);
-  Addresses to;
-  Mask reading = 0;
-  for (const int lane : Lanes(lanes)) {
-    const U32 size = std::min(sizes[lane], memory.width);
-    to[lane] = destinations[lane];
-    RequireAligned(warp, op, lane, Window::kShared, to[lane], memory.width, Kind::kStore);
-    std::byte* target =
-        Translate(warp, op, lane, Window::kShared, to[lane], memory.width, Kind::kStore);
-    std::memset(target + size, 0, memory.width - size);
+  Mask whole = 0;
+  for (int lane = 0; lane < kLanes; ++lane) whole |= sizes[lane] >= kWidth ? kLaneBits[lane] : 0;
+  whole &= lanes;
+  const Destinations destinations{.lanes = lanes, .addresses = AddressesOf(warp, copy.destination)};
+  LanePattern request{
+      .lanes = whole, .offsets = AddressesOf(warp, copy.source), .destinations = &destinations};
+
+  const HostAddresses to = AccessUnit::Locate(warp, op, copy.destination, lanes);
+  if (whole != 0) {
+    const HostAddresses from = AccessUnit::Locate(warp, op, copy.source, whole);
+    for (const int lane : Lanes(whole)) std::memcpy(to[lane], from[lane], kWidth);
+  }
+  // Only the bytes that are read have to be in bounds.
+  for (const int lane : Lanes(lanes & ~whole)) {
+    std::memset(to[lane], 0, kWidth);
+    const U32 size = sizes[lane];
     if (size == 0) continue;
-    reading |= kLaneBits[lane];
-    RequireAligned(warp, op, lane, memory.window, from[lane], memory.width, Kind::kLoad);
-    std::memcpy(target, Translate(warp, op, lane, memory.window, from[lane], size, Kind::kLoad),
+    request.lanes |= LaneBit(lane);
+    const U64 from = request.offsets[lane];
+    RequireAligned(warp, op, lane, copy.source.window, from, kWidth, Kind::kLoad);
+    std::memcpy(to[lane], Translate(warp, op, lane, copy.source.window, from, size, Kind::kLoad),
                 size);
   }
   warp.NoteStore();
-  LanePattern sources{.lanes = reading, .offsets = from};
-  if (memory.machine_access && memory.machine_access->access.cache == CachePolicy::kPastL1) {
-    sources.destinations = to.data();
-  }
-  AccessUnit::Of(warp, op, memory).EmitOneOff(Window::kGlobal, sources);
+  AccessUnit::Of(warp, op, copy.memory).EmitOneOff(Window::kGlobal, request);
 }
 
 void DecodeAsyncCopy(Decoder& d) {
@@ -52,7 +57,8 @@ void DecodeAsyncCopy(Decoder& d) {
   const std::size_t operands = d.operand_count() - (TakeCacheHints(d) ? 1 : 0);
   d.operand(d.operand_count() - 1);
   const U64 width = d.operand(2).value;
-  d.Require(d.operand(2).kind == Operand::Kind::kInteger && width <= 16);
+  d.Require(d.operand(2).kind == Operand::Kind::kInteger);
+  d.Require(width == 16 || (!past_l1 && (width == 4 || width == 8)));
 
   Slot size = d.Constant(width);
   if (operands > 3) {
@@ -62,13 +68,25 @@ void DecodeAsyncCopy(Decoder& d) {
                                     {d.Source(given, kPred), size})
                         : d.Source(given, kB32);
   }
+  const auto describe = [&](Pointer pointer, Kind kind, bool counted) {
+    pointer.counted &= counted;
+    return DescribeAccess(d, pointer, kind, static_cast<int>(width));
+  };
   const Pointer to = PointerOf(d, d.operand(0), {Window::kShared});
-  const Slot destination = d.Compute(Add(kB32), {to.low, d.Constant(to.offset)});
   const Pointer from = PointerOf(d, d.operand(1), {Window::kGlobal});
-  MemoryOp memory = DescribeAccess(d, from, Kind::kLoad, static_cast<int>(width));
-  if (memory.machine_access && past_l1) memory.machine_access->access.cache = CachePolicy::kPastL1;
-  EmitAccess(d, HandlerOf<CopyAsync>(kCopySteps),
-             {.memory = std::move(memory), .destination = destination, .source_bytes = size});
+  AsyncCopyOperands copy{.memory = describe(from, Kind::kLoad, /*counted=*/true),
+                         .source = describe(from, Kind::kLoad, /*counted=*/false),
+                         .destination = describe(to, Kind::kStore, /*counted=*/false),
+                         .source_bytes = size};
+  if (auto& machine = copy.memory.machine_access) {
+    machine->access.mechanism = Mechanism::kAsyncCopy;
+    if (past_l1) machine->access.cache = CachePolicy::kPastL1;
+  }
+  EmitAccess(d,
+             width == 4   ? HandlerOf<CopyAsync<4>>(kCopySteps)
+             : width == 8 ? HandlerOf<CopyAsync<8>>(kCopySteps)
+                          : HandlerOf<CopyAsync<16>>(kCopySteps),
+             std::move(copy));
 }
 
 constexpr InstructionSpec kAsyncInstructions[] = {

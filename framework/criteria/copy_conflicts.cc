@@ -1,0 +1,85 @@
+#include "criteria/copy_conflicts.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <utility>
+
+#include <warpcheck/error.h>
+
+#include "core/catalogue.h"
+#include "core/gaps.h"
+#include "source/source_files.h"
+
+namespace warpcheck::internal {
+namespace {
+
+constexpr Traffic kCopiedToShared{Space::kShared, Kind::kStore, Mechanism::kAsyncCopy};
+
+// Whether the source uses the same part of each line that it touches: all of it, or half, or a
+// quarter. So do the rows of a tile, unless they straddle lines.
+bool UsesLinesEvenly(std::uint64_t bytes, std::uint64_t lines) {
+  return lines == 0 || (bytes % lines == 0 && std::has_single_bit(bytes / lines));
+}
+
+// The most wavefronts that the copy may take if its destination is well laid out. The rules behind
+// this are in memory/rules/async_copy.cc.
+std::uint64_t WavefrontsDueToSource(const Site& source, const Site& copy) {
+  const std::uint64_t bytes_written = copy.lanes * copy.width;
+  const std::uint64_t bytes_read = std::min(bytes_written, source.ideal_bytes());
+  const bool fills_with_zeros = bytes_read < bytes_written;
+  const bool is_compact = !fills_with_zeros && copy.lines <= copy.ideal_transactions;
+
+  // Each line takes a wavefront. A copy of words serves the whole warp at once, so that is all.
+  std::uint64_t wavefronts = copy.lines;
+  if (copy.width > 4 && !is_compact && !UsesLinesEvenly(bytes_read, copy.lines)) {
+    // Rows straddle lines, so each row of the destination may begin in the middle of one.
+    wavefronts += copy.ideal_transactions;
+    // If they straddle sectors too, the two halves of each travel apart.
+    if (copy.width == 16 && source.excess_transactions() != 0) wavefronts *= 2;
+  }
+  if (fills_with_zeros) wavefronts += copy.ideal_transactions;
+  return std::max(wavefronts, copy.ideal_transactions);
+}
+
+// An unrolled loop repeats its lines, and a pipeline's stages call one function from lines that
+// read alike.
+bool IsSameCode(const Stack& one, const Stack& other) {
+  const auto read_alike = [](const SourceLocation& a, const SourceLocation& b) {
+    if (a == b) return true;
+    const auto text = SourceText(a);
+    return a.file == b.file && text && text == SourceText(b);
+  };
+  return !one.empty() && std::ranges::equal(one, other, read_alike);
+}
+
+}  // namespace
+
+std::vector<Site> ConflictingCopies(const Profile& profile) {
+  std::vector<Site> conflicting;
+  const Site* source = nullptr;  // Every backend lists a copy's global side before its shared one.
+  for (const Site& site : profile.sites()) {
+    if (site.mechanism != Mechanism::kAsyncCopy) continue;
+    if (site.space == Space::kGlobal) {
+      source = &site;
+      continue;
+    }
+    if (source == nullptr) throw Error("A cp.async has a site in shared memory, but no source.");
+    if (site.transactions > WavefrontsDueToSource(*source, site)) conflicting.push_back(site);
+  }
+  return conflicting;
+}
+
+void RequireEveryCopyJudged(const Profile& profile, std::string_view subject) {
+  if (!HasGap(profile, kCopiedToShared)) return;
+  Measurement rest = profile.measurement();
+  std::erase_if(rest.gaps, [&](const Gap& gap) {
+    return std::ranges::any_of(profile.sites(), [&](const Site& site) {
+      return kCopiedToShared.Covers(site) && site.kernel == gap.kernel &&
+             IsSameCode(site.stack, gap.stack);
+    });
+  });
+  RequireNoGap(Profile(std::move(rest)), kCopiedToShared, subject);
+}
+
+}  // namespace warpcheck::internal
