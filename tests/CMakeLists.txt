@@ -28,6 +28,7 @@ function(_warpcheck_embed_library target)
 endfunction()
 
 add_subdirectory(agreement)
+add_subdirectory(clusters)
 add_subdirectory(cutlass)
 add_subdirectory(driver)
 add_subdirectory(fuzz)

@@ -56,34 +56,6 @@ __device__ void WaitFor(unsigned barrier) {
 }
 #endif
 
-__global__ void send_in_cluster([[maybe_unused]] float* out, [[maybe_unused]] const float* in) {
-#if __CUDA_ARCH__ >= 900
-  __shared__ float tile[kBlockSize];
-  __shared__ unsigned long long mbarrier;
-  const unsigned barrier = __cvta_generic_to_shared(&mbarrier);
-  const int i = cg::this_grid().thread_rank();
-  if (threadIdx.x == 0) {
-    asm volatile(
-        "mbarrier.init.shared.b64 [%0], 1; mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;"
-        :
-        : "r"(barrier), "n"(sizeof tile)
-        : "memory");
-  }
-  cg::this_cluster().sync();
-  asm volatile(
-      "{ .reg .b32 word, barrier; mapa.shared::cluster.u32 word, %0, %2;"
-      "mapa.shared::cluster.u32 barrier, %1, %2;"
-      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [word], %3, [barrier]; }"
-      :
-      : "r"(static_cast<unsigned>(__cvta_generic_to_shared(tile + threadIdx.x))), "r"(barrier),
-        "r"(cg::this_cluster().block_rank() ^ 1), "f"(in[i])
-      : "memory");
-  WaitFor(barrier);
-  out[i] = tile[threadIdx.x];
-  cg::this_cluster().sync();
-#endif
-}
-
 #if CUDART_VERSION >= 13000 && __CUDA_ARCH__ >= 900
 #define IN_PAIRS_OF_BLOCKS __block_size__((kBlockSize, 1, 1), (2, 1, 1))
 #else
@@ -171,7 +143,6 @@ void ReadTexture(float* out, cudaTextureObject_t texture) {
 bool RunsHopperCode() { return Attributes(bulk_load).ptxVersion >= 90; }
 
 void ExchangeInCluster(float* out, const float* in) { LaunchInPairs(exchange_in_cluster, out, in); }
-void SendInCluster(float* out, const float* in) { LaunchInPairs(send_in_cluster, out, in); }
 
 void CopyWithItsOwnBlockSize(float* out, const float* in) {
   copy_self_sized<<<kBlocks / 2, 1>>>(out, in);

@@ -22,9 +22,6 @@ bool RunsHopperCode();
 // out[i] = in[i ^ kBlockSize], from the shared memory of the other block in a cluster of two.
 void ExchangeInCluster(float* out, const float* in);
 
-// The same, by st.async into the other block's shared memory.
-void SendInCluster(float* out, const float* in);
-
 // out[i] = in[i], by a kernel whose __block_size__ gives it clusters of two. It needs CUDA 13.
 void CopyWithItsOwnBlockSize(float* out, const float* in);
 

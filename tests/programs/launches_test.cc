@@ -138,16 +138,8 @@ TEST_F(Launches, InClusters) {
   EXPECT_GLD_TRANSACTIONS(p, kSectors);
   EXPECT_GST_TRANSACTIONS(p, kSectors);
   EXPECT_SHARED_STORE_TRANSACTIONS(p, kWarps);
-  EXPECT_THAT([&] { p["shared_load_transactions"]; }, FailsWith("distributed shared memory"));
-}
-
-TEST_F(Launches, InClustersThatStoreAsynchronously) {
-  WARPCHECK_REQUIRE_GPU();
-  if (!RunsHopperCode()) GTEST_SKIP() << "Clusters need sm_90";
-  const Profile p = Measure([&] { SendInCluster(out.data(), in.data()); });
-  ExpectOutput(1);
-  EXPECT_SHARED_LOAD_TRANSACTIONS(p, kWarps);
-  EXPECT_THAT([&] { p["shared_store_transactions"]; }, FailsWith("distributed shared memory"));
+  EXPECT_SHARED_LOAD_REQUESTS(p, 0);
+  EXPECT_REMOTE_SHARED_REQUESTS(p, kWarps);
 }
 
 TEST_F(Launches, OfAKernelThatStatesItsOwnBlockSize) {

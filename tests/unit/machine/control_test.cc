@@ -284,7 +284,7 @@ TEST(Barriers, InMemoryAreAGapBeforeSm90) {
   EXPECT_EQ(gaps[0].cause, "mbarrier operations, which before sm_90 are shared accesses");
 }
 
-TEST(Clusters, ShareMemoryAndLeaveAGap) {
+TEST(Clusters, ShareMemory) {
   Snippet snippet{.body = R"(
       st.shared.u32 [%slot], %g; barrier.cluster.arrive; barrier.cluster.wait;
       mov.u32 %a, %cluster_ctarank; xor.b32 %a, %a, 1; mapa.shared::cluster.u32 %b, %slot, %a;
@@ -293,9 +293,10 @@ TEST(Clusters, ShareMemoryAndLeaveAGap) {
   snippet.launch.cluster = {2, 1, 1};
   const Outcome outcome = Execute(snippet);
   EXPECT_EQ(outcome.results, EachOf(128, [](U32 g) { return g ^ 32; }));
-  EXPECT_EQ(outcome.Traffic(), "shared store 4 B: 4/4/4");
-  ASSERT_EQ(outcome.gaps.size(), 1U);
-  EXPECT_EQ(outcome.gaps[0].cause, "distributed shared memory");
+  ASSERT_EQ(outcome.sites.size(), 2U);
+  EXPECT_EQ(outcome.sites[1].mechanism, Mechanism::kRemoteShared);
+  EXPECT_EQ(outcome.sites[1].requests, 4U);
+  EXPECT_FALSE(outcome.sites[1].priced);
 }
 
 class Threads : public testing::TestWithParam<unsigned> {
