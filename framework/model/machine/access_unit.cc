@@ -152,7 +152,10 @@ HostAddresses AccessUnit::LocateEach(Warp& warp, const Addresses& addresses, Mas
     layout_.offsets[lane] = reinterpret_cast<S64>(
         Translate(warp, op_, lane, place.window, place.address, memory_.width, memory_.kind));
     pattern.offsets[lane] = place.address;
-    (place.in_other_block() ? remote : by_window[static_cast<int>(place.window)]) |= LaneBit(lane);
+    // st.async and red.async make one remote request, even for the lanes that name their own block.
+    const bool is_remote =
+        place.in_other_block() || site_.access.mechanism == Mechanism::kRemoteShared;
+    (is_remote ? remote : by_window[static_cast<int>(place.window)]) |= LaneBit(lane);
   }
   for (const int lane : Lanes(~lanes)) layout_.offsets[lane] = layout_.offsets[FirstLane(lanes)];
   layout_.halves = {};

@@ -250,7 +250,8 @@ constexpr InstructionSpec kLoadStoreInstructions[] = {
     {"st [weak|volatile|relaxed|release] [mmio] [$scope] [$space] [wb|cg|cs|wt] [$l1_policy] "
      "[$l2_policy] [L2::cache_hint] [v2|v4|v8] $in_memory",
      DecodeSt},
-    {"st async [weak] [shared::cluster] mbarrier::complete_tx::bytes [v2|v4] $words|f32|f64",
+    {"st async [weak] [shared::cluster] mbarrier::complete_tx::bytes [v2|v4] "
+     "b32|b64|$words|f32|f64",
      DecodeAsyncStore},
     {"applypriority|discard [global] L2|L2::evict_normal", DecodeNoEffect},
     {"createpolicy range|fractional [global] $l2_policy|L2::evict_unchanged "
