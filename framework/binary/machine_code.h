@@ -1,5 +1,6 @@
 // The little that warpcheck reads of a cubin's instructions. From Volta on, each is 16 bytes long,
-// and begins with its opcode and its guard.
+// and begins with its opcode and its guard. NVIDIA does not publish the encoding, so
+// tests/agreement/machine_code holds all of this against nvdisasm, on each architecture.
 
 #pragma once
 
@@ -7,24 +8,62 @@
 #include <optional>
 #include <string_view>
 
+#include <warpcheck/site.h>
+
 #include "binary/cubin.h"
 
 namespace warpcheck::internal {
 
-struct MachineInstruction {
-  static constexpr std::uint64_t kBytes = 16;
-  static constexpr unsigned kAsyncCopy = 0x1ae;  // LDGSTS, which cp.async becomes.
+// An instruction that loads from constant memory, which is divided into numbered banks. The banks
+// that are not named here hold what the compiler needs: literals, addresses and tables of jumps.
+struct ConstantLoad {
+  static constexpr unsigned kParameterBank = 0;  // The kernel's parameters, and its launch's shape.
+  static constexpr unsigned kVariableBank = 3;   // The program's __constant__ variables.
 
-  unsigned opcode = 0;
-  // The predicate register that says which lanes execute it, negated or not. 7 is always true.
-  unsigned guard = 0;
+  unsigned bank = 0;
+  bool is_indexed = false;  // A register is added to its address.
+  // It is an ULDC or an LDCU, which loads once for the whole warp. An LDC loads for each lane.
+  bool is_uniform = false;
 };
 
-// Returns nothing if the cubin has no such function, or the function ends before `offset`.
-std::optional<MachineInstruction> InstructionAt(const Cubin& cubin, std::string_view function,
-                                                std::uint64_t offset);
+// One instruction's bits.
+class MachineInstruction {
+ public:
+  static constexpr std::uint64_t kBytes = 16;
+  static constexpr unsigned kAsyncCopy = 0x1ae;  // The opcode of LDGSTS, which cp.async becomes.
 
-// Whether any kernel has a cp.async.
-bool HasAsyncCopy(const Cubin& cubin);
+  explicit MachineInstruction(std::uint64_t first_bits) : bits_(first_bits) {}
+
+  unsigned opcode() const;
+  // The predicate register that says which lanes execute it, negated or not. 7 is always true.
+  unsigned guard() const;
+
+  std::optional<ConstantLoad> AsConstantLoad() const;
+  // What it does to a surface, if it accesses one.
+  std::optional<Kind> AsSurfaceAccess() const;
+  // Whether it loads a __constant__ variable, or has one as an operand of its arithmetic.
+  bool ReadsConstantVariable() const;
+
+ private:
+  std::uint64_t bits_;
+};
+
+// A view of one function's instructions. It is empty if the cubin has no such function.
+class FunctionText {
+ public:
+  FunctionText() = default;
+  FunctionText(const Cubin& cubin, std::string_view function);
+
+  bool empty() const { return code_.empty(); }
+
+  // Returns nothing if the function ends before `offset`.
+  std::optional<MachineInstruction> At(std::uint64_t offset) const;
+
+  // Whether any of its instructions does.
+  bool ReadsConstantVariable() const;
+
+ private:
+  Bytes code_;
+};
 
 }  // namespace warpcheck::internal

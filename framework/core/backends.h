@@ -27,6 +27,8 @@ struct BackendSpec {
   // It counts the instructions that ptxas made, rather than the PTX. So it sees register spills,
   // and takes source lines from the cubin's line table.
   bool sees_machine_code = false;
+  // It sees each lane's address, so it knows which lanes of an atomic collide.
+  bool sees_addresses = false;
   // It needs CUPTI, and the permission to read the GPU's counters.
   bool reads_gpu_counters = false;
 };
@@ -39,7 +41,7 @@ struct BackendSpec {
   X(gpu::cupti::GpuBackend, .name = "gpu",                                                        \
     .counts = true, .sees_machine_code = true, .reads_gpu_counters = true)                        \
   X(model::ModelBackend, .name = "model", .baseline_folder = "model",                             \
-    .counts = true, .runs_on_host = true)                                                         \
+    .counts = true, .runs_on_host = true, .sees_addresses = true)                                 \
   X(nullptr, .name = "off")
 // clang-format on
 

@@ -12,6 +12,7 @@
 
 #include <warpcheck/error.h>
 
+#include "core/backends.h"
 #include "core/text.h"
 
 namespace warpcheck::internal {
@@ -79,10 +80,20 @@ std::uint64_t IdealBytes(const Site& site) { return site.ideal_bytes(); }
 std::uint64_t BytesMoved(const Site& site) { return site.bytes_moved(); }
 std::uint64_t Lines(const Site& site) { return site.lines; }
 std::uint64_t ActiveLanes(const Site& site) { return site.lanes; }
+std::uint64_t Collisions(const Site& site) { return site.collisions; }
 
 std::optional<double> TotalLaunches(std::span<const KernelInfo> kernels) {
   std::uint64_t launches = 0;
   for (const KernelInfo& kernel : kernels) launches += kernel.launches;
+  return static_cast<double>(launches);
+}
+
+std::optional<double> LaunchesThatReadConstants(std::span<const KernelInfo> kernels) {
+  std::uint64_t launches = 0;
+  for (const KernelInfo& kernel : kernels) {
+    if (!kernel.reads_constants) return std::nullopt;
+    if (*kernel.reads_constants) launches += kernel.launches;
+  }
   return static_cast<double>(launches);
 }
 
@@ -98,6 +109,12 @@ std::optional<double> Largest(std::span<const KernelInfo> kernels) {
 }
 
 }  // namespace
+
+std::uint64_t ExcessLanes(const Site& site) {
+  // A scattered request's ideal is what its lanes fill, so its empty room hides nothing in others.
+  const std::uint64_t room = site.ideal_bytes() / std::max(site.width, 1);
+  return site.lanes - std::min(site.lanes, room);
+}
 
 std::span<const Metric> Catalogue() {
   static const auto& metrics = *new std::vector<Metric>{
@@ -277,6 +294,12 @@ std::span<const Metric> Catalogue() {
        .unit = "lanes",
        .meaning = "Lanes that take part in global atomics and reductions",
        .from_sites = SumOf(kGlobalAtomics, ActiveLanes)},
+      {.name = "global_atomic_excess_lanes",
+       .edition = 2,
+       .unit = "lanes",
+       .meaning = "Lanes of global atomics that must share an address, since their sectors have "
+                  "too few",
+       .from_sites = SumOf(kGlobalAtomics, ExcessLanes)},
       {.name = "shared_atomic_requests",
        .unit = "requests",
        .meaning = "Warp instructions that make a shared atomic",
@@ -351,6 +374,16 @@ std::span<const Metric> Catalogue() {
        .unit = "requests",
        .meaning = "Warp instructions that load from constant memory at an index",
        .from_sites = SumOf(kConstantLoads, Requests)},
+      {.name = "constant_load_lanes",
+       .edition = 2,
+       .unit = "lanes",
+       .meaning = "Lanes of those loads that have an index of their own, and so may take turns",
+       .from_sites = SumOf(kConstantLoads, ActiveLanes)},
+      {.name = "constant_memory_launches",
+       .edition = 2,
+       .unit = "launches",
+       .meaning = "Launches of kernels that read a __constant__ variable, at an index or not",
+       .from_kernels = LaunchesThatReadConstants},
       {.name = "kernel_launches",
        .unit = "launches",
        .meaning = "Kernels launched, those in graphs included",
@@ -409,11 +442,26 @@ std::span<const Metric> Catalogue() {
       {.name = "constant_load_transactions",
        .metric_class = MetricClass::kHardware,
        .edition = 2,
-       .unit = "requests",
-       .meaning = "Requests to the constant cache, one for each distinct address of a warp",
-       .from_counters = {{.name = "idc__requests.sum"}},
+       .unit = "lookups",
+       .meaning = "Lookups that constant loads take, one for each distinct address of a request",
+       .from_counters = {{.name = "idc__requests.sum", .is_corrected = true}},
        .modelled = SumOf(kConstantLoads, Transactions),
-       .tolerance = {.percent = 2, .floor = 64}},
+       .tolerance = {.percent = 2, .floor = 64},
+       .differences =
+           "The counter also has the loads of parameters and other fixed addresses, and lacks "
+           "those that are made once for a whole warp. This metric is corrected for both."},
+      {.name = "global_atomic_collisions",
+       .metric_class = MetricClass::kHardware,
+       .edition = 2,
+       .unit = "sectors",
+       .meaning = "Sectors that global atomics send again because lanes have the same address. The "
+                  "model always counts them",
+       .from_counters = {{.name = "l1tex__t_sectors_pipe_lsu_mem_global_op_atom.sum",
+                          .addend = "l1tex__t_sectors_pipe_lsu_mem_global_op_red.sum",
+                          .is_corrected = true}},
+       .modelled = SumOf(kGlobalAtomics, Collisions),
+       .is_exact_with_addresses = true,
+       .differences = "This is the counters' sum, less global_atomic_transactions."},
       {.name = "l2_read_transactions",
        .metric_class = MetricClass::kHardware,
        .unit = "sectors",
@@ -470,6 +518,11 @@ std::span<const Metric> Catalogue() {
            "lts__t_sector_hit_rate covers every client of L2, which swamps a small kernel."},
   };
   return metrics;
+}
+
+const SiteFormula* Metric::FormulaOn(const Origin& origin) const {
+  if (from_sites) return &*from_sites;
+  return is_exact_with_addresses && BackendOf(origin).sees_addresses ? &modelled.value() : nullptr;
 }
 
 double Tolerance::Around(double expected) const {

@@ -68,6 +68,8 @@ struct CounterSource {
   std::string_view complement;
   // A second counter, to be added to the first.
   std::string_view addend;
+  // The metric is only a part of what is read, which gpu/cupti/counter_corrections.h works out.
+  bool is_corrected = false;
 };
 
 // A row of the catalogue. Exactly one of `from_sites`, `from_kernels` and `from_counters` is set.
@@ -84,6 +86,9 @@ struct Metric {
   std::vector<CounterSource> from_counters;
   // For a hardware counter that the model can work out from its sites, how it does so.
   std::optional<SiteFormula> modelled;
+  // Whether a backend that sees addresses gives that formula's value without being asked, as it
+  // does an exact metric's.
+  bool is_exact_with_addresses = false;
   Worse worse = Worse::kHigher;
   Tolerance tolerance;
   // The nearest counterparts in nvprof and Nsight Compute, if there are any, and sentences that say
@@ -92,8 +97,14 @@ struct Metric {
   std::string_view nsight;
   std::string_view differences;
 
+  // Returns how a backend's sites give the metric unasked, or null if they don't.
+  const SiteFormula* FormulaOn(const Origin& origin) const;
   bool is_ratio() const { return from_sites && from_sites->denominator != nullptr; }
 };
+
+// The lanes of a site of global atomics beyond the addresses that its sectors hold. At least so
+// many had the address of another lane, which can be told without seeing any.
+std::uint64_t ExcessLanes(const Site& site);
 
 // Returns every metric, in the order in which tables and baselines list them.
 std::span<const Metric> Catalogue();

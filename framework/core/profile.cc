@@ -25,7 +25,8 @@ const Gap* FindGap(const Measurement& measurement, const Traffic& traffic) {
 std::optional<double> Evaluate(const Measurement& measurement, std::string_view name) {
   if (const Metric* metric = FindMetric(name)) {
     if (metric->edition > measurement.edition) return std::nullopt;
-    if (metric->from_sites) return metric->from_sites->Evaluate(measurement);
+    if (const auto* formula = metric->FormulaOn(measurement.origin))
+      return formula->Evaluate(measurement);
     if (metric->from_kernels != nullptr) return metric->from_kernels(measurement.kernels);
   }
   const auto counter = measurement.counters.find(name);

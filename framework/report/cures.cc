@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "core/catalogue.h"
 #include "core/text.h"
 
 namespace warpcheck::internal {
@@ -114,9 +115,34 @@ std::string CureForConflict(const Site& site) {
       site.width == 4 ? "one element" : fmt::format("{} bytes", std::max(site.width, 4)));
 }
 
+// A GPU does not show the addresses, so there it only may be that lanes differ.
+std::string CureForConstantLoad(const Site& site) {
+  constexpr std::string_view kMoveTable =
+      "keep the table in global or shared memory, or give the whole warp one index";
+  if (site.priced) {
+    if (site.excess_transactions() == 0) return {};
+    return fmt::format("lanes take turns at different addresses of constant memory: {}",
+                       kMoveTable);
+  }
+  if (site.lanes == 0) return {};
+  return fmt::format(
+      "lanes take turns if their indices differ, which constant_load_transactions counts: {}",
+      kMoveTable);
+}
+
+bool HasCollidingLanes(const Site& site) {
+  const Traffic global_atomics{Space::kGlobal, Kind::kAtomic};
+  return global_atomics.Covers(site) && (site.collisions != 0 || ExcessLanes(site) != 0);
+}
+
 }  // namespace
 
 std::string CureForWaste(const Site& site) {
+  if (site.mechanism == Mechanism::kConstant) return CureForConstantLoad(site);
+  if (HasCollidingLanes(site)) {
+    return "lanes take turns at one address: combine their values with shuffles or in shared "
+           "memory, and let one lane make the atomic";
+  }
   if (site.space == Space::kLocal) {
     return fmt::format(
         "register spill, or an array indexed at run time: index arrays with constants, {}",

@@ -87,8 +87,8 @@ std::string ListWarnings(const Profile& profile) {
 
 std::string ExplainRise(const Profile& profile, std::string_view name, double rise) {
   const Metric* metric = FindMetric(name);
-  if (metric != nullptr && metric->from_sites) {
-    return ListGroups(Culprits(profile, *metric->from_sites, rise), CureForWaste);
+  if (const auto* formula = metric != nullptr ? metric->FormulaOn(profile.origin()) : nullptr) {
+    return ListGroups(Culprits(profile, *formula, rise), CureForWaste);
   }
   if (metric != nullptr && metric->from_kernels != nullptr) return ListKernels(profile, *metric);
   if (profile.sites().empty()) return {};

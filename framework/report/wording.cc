@@ -17,6 +17,9 @@ std::string DescribeCost(const Site& site) {
   std::string text = FormatCount(site.requests, "request");
   if (site.requests == 0 || !site.priced) return text;
   const auto each = [&](double total) { return fmt::format("{:.1f}", total / site.requests); };
+  if (site.kind == Kind::kAtomic && site.lanes != 0) {
+    text += fmt::format("  {} lanes each", each(site.lanes));
+  }
   const std::string actual = each(site.transactions);
   text += fmt::format("  {} {}s each", actual, TransactionNoun(site));
   if (site.space == Space::kLocal) return text;  // Ideally there would be no such access.

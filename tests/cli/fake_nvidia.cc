@@ -6,7 +6,7 @@
 #include <string>
 
 #include "gpu/cupti/library.h"
-#include "gpu/cupti/sites.h"
+#include "gpu/cupti/sass_metrics.h"
 
 namespace {
 
@@ -82,7 +82,7 @@ CUptiResult cuptiProfilerGetCounterAvailability(CUpti_Profiler_GetCounterAvailab
 
 CUptiResult cuptiSassMetricsGetNumOfMetrics(CUpti_SassMetrics_GetNumOfMetrics_Params* params) {
   params->numOfMetrics =
-      Variable("FAKE_OLD_GPU") != 0 ? 0 : warpcheck::internal::gpu::cupti::SassMetrics().size();
+      Variable("FAKE_OLD_GPU") != 0 ? 0 : warpcheck::internal::gpu::cupti::kSassMetrics.size();
   return CUPTI_SUCCESS;
 }
 
@@ -90,7 +90,7 @@ CUptiResult cuptiSassMetricsGetMetrics(CUpti_SassMetrics_GetMetrics_Params* para
   for (std::size_t i = 0; i < params->numOfMetrics; ++i) {
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are literals.
     params->pMetricsList[i].pMetricName =
-        warpcheck::internal::gpu::cupti::SassMetrics()[i].name.data();
+        warpcheck::internal::gpu::cupti::kSassMetrics[i].name.data();
   }
   return CUPTI_SUCCESS;
 }

@@ -91,11 +91,12 @@ std::size_t FindGuard(const std::string& bytes, const std::string& kernel) {
   const internal::Cubin cubin(bytes);
   const std::size_t start = cubin.Section(".text." + kernel).data() - bytes.data();
   std::vector<std::size_t> found;
-  for (std::size_t offset = 0; const auto each = internal::InstructionAt(cubin, kernel, offset);
+  const internal::FunctionText text(cubin, kernel);
+  for (std::size_t offset = 0; const auto each = text.At(offset);
        offset += MachineInstruction::kBytes) {
     // ptxas puts loads that never execute before a cp.async.
     const unsigned guard = static_cast<unsigned char>(bytes[start + offset + 1]) >> 4U;
-    if (std::ranges::count(opcodes, each->opcode) != 0 && guard != (kNegated | kAlways)) {
+    if (std::ranges::count(opcodes, each->opcode()) != 0 && guard != (kNegated | kAlways)) {
       found.push_back(start + offset + 1);
     }
   }

@@ -118,7 +118,10 @@ void RequireEntryToCover(const BaselineEntry& entry, const Profile& profile) {
 std::vector<std::string> MetricsOfNewEntry(const Profile& profile) {
   std::vector<std::string> names;
   for (const Metric& metric : Catalogue()) {
-    if (!IsInNewEntries(metric) || metric.edition > profile.measurement().edition) continue;
+    if (metric.edition > profile.measurement().edition) continue;
+    const bool comes_unasked = metric.is_exact_with_addresses && profile.Has(metric.name) &&
+                               !profile.measurement().counters.contains(metric.name);
+    if (!IsInNewEntries(metric) && !comes_unasked) continue;
     if (ReadMetric(profile, metric.name).is_uncounted_spill) continue;
     if (metric.from_sites) RequireNoGap(profile, metric.from_sites->traffic, metric.name);
     names.emplace_back(metric.name);

@@ -12,6 +12,7 @@
 
 #include <warpcheck/error.h>
 
+#include "gpu/cupti/counter_corrections.h"
 #include "gpu/cupti/gpu_context.h"
 #include "gpu/cupti/instruction_runs.h"
 #include "gpu/cupti/library.h"
@@ -73,10 +74,9 @@ class CuptiBackend final : public Backend {
     const std::vector<Segment> segments =
         runs_.Count(*context->instructions, context->gpu.handle, work);
     if (on_records_) on_records_(segments);
-    Measurement measurement = BuildMeasurement(context->gpu.origin, segments,
-                                               watcher_.cubins().ByChecksum([this](Bytes cubin) {
-                                                 return CubinCrc(libraries_.cupti, cubin);
-                                               }));
+    const CubinsByChecksum cubins = watcher_.cubins().ByChecksum(
+        [this](Bytes cubin) { return CubinCrc(libraries_.cupti, cubin); });
+    Measurement measurement = BuildMeasurement(context->gpu.origin, segments, cubins);
     if (counters.empty() || measurement.kernels.empty()) return measurement;
 
     const Launches launches = AllLaunches(segments);
@@ -89,6 +89,7 @@ class CuptiBackend final : public Backend {
         OpenHardwareCounters(context->gpu, plan, spare_room);
         measurement.counters = ReadHardwareCounters(*context, plan, launches, work, options);
         release.Cancel();
+        CorrectCounters(measurement, segments, cubins);
         return measurement;
       } catch (const UnreadableCounters&) {
         if (spare_room == kMostSpareRoom) throw;

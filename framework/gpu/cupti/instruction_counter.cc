@@ -9,7 +9,7 @@
 #include <warpcheck/error.h>
 
 #include "gpu/cupti/library.h"
-#include "gpu/cupti/sites.h"
+#include "gpu/cupti/sass_metrics.h"
 #include "gpu/driver/cleanup.h"
 
 namespace warpcheck::internal::gpu::cupti {
@@ -33,7 +33,7 @@ std::vector<CUpti_SassMetrics_MetricDetails> ListMetrics(const Cupti& cupti, con
 InstructionCounter::InstructionCounter(const Cupti& cupti, const GpuContext& gpu) : cupti_(cupti) {
   const auto available = ListMetrics(cupti, gpu.chip.c_str());
   std::vector<CUpti_SassMetrics_Config> configs;
-  for (const SassMetric& wanted : SassMetrics()) {
+  for (const SassMetric& wanted : kSassMetrics) {
     const auto metric = std::ranges::find_if(
         available, [&](const auto& each) { return each.pMetricName == wanted.name; });
     if (metric != available.end()) {

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <span>
-#include <string_view>
 
 #include <warpcheck/measurement.h>
 
@@ -12,14 +11,6 @@
 #include "gpu/driver/loaded_cubin.h"
 
 namespace warpcheck::internal::gpu::cupti {
-
-struct SassMetric {
-  std::string_view name;
-  bool required;  // False if it is about an instruction that older chips lack.
-};
-
-// Returns the SASS metrics that BuildMeasurement reads.
-std::span<const SassMetric> SassMetrics();
 
 // Throws an Error unless the records account for every warp that was launched.
 Measurement BuildMeasurement(const Origin& origin, std::span<const Segment> segments,

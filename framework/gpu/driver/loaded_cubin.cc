@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "binary/machine_code.h"
-
 namespace warpcheck::internal::gpu {
 
 LoadedCubin::LoadedCubin(std::string bytes) : bytes_(std::move(bytes)) {
@@ -34,16 +32,12 @@ Stack LoadedCubin::Lookup(std::string_view function, std::uint64_t offset) const
 
 void CubinStore::Add(std::uint32_t id, Bytes cubin) {
   const std::lock_guard lock(mutex_);
-  if (!seen_.insert(id).second) return;
-  const Cubin view(cubin);
-  if (view.Section(LineTable::kSourceLines).empty() && view.Calls().empty() && !HasAsyncCopy(view))
-    return;
-  stored_[id].cubin = std::make_shared<const LoadedCubin>(std::string(cubin));
+  if (stored_.contains(id)) return;
+  stored_.emplace(id, Stored{.cubin = std::make_shared<const LoadedCubin>(std::string(cubin))});
 }
 
 void CubinStore::Remove(std::uint32_t id) {
   const std::lock_guard lock(mutex_);
-  seen_.erase(id);
   stored_.erase(id);
 }
 

@@ -50,8 +50,7 @@ class LoadedCubin {
 // Cubins, by the checksum with which a backend's records name them.
 using CubinsByChecksum = std::map<std::uint32_t, std::shared_ptr<const LoadedCubin>>;
 
-// The cubins that are loaded now. Those with no line table, no calls and no cp.async are left out,
-// since nothing would be looked up in them. It is thread-safe, because modules load on any thread.
+// The cubins that are loaded now. It is thread-safe, because modules load on any thread.
 class CubinStore {
  public:
   // Call these as the driver loads and unloads a module. Adding an id again does nothing.
@@ -71,7 +70,6 @@ class CubinStore {
   };
 
   mutable std::mutex mutex_;
-  std::set<std::uint32_t> seen_;
   std::map<std::uint32_t, Stored> stored_;
 };
 

@@ -67,11 +67,12 @@ const std::vector<StackFinder::LocatedInstruction>& StackFinder::InstructionsOf(
     std::string_view function) {
   const auto [entry, is_new] = instructions_.try_emplace(std::string(function));
   if (!is_new) return entry->second;
-  for (std::uint64_t offset = 0; const auto code = InstructionAt(cubin_, function, offset);
+  const FunctionText text(cubin_, function);
+  for (std::uint64_t offset = 0; const auto code = text.At(offset);
        offset += MachineInstruction::kBytes) {
     entry->second.push_back({.frames = source_lines_.Lookup(function, offset),
                              .ptx_line = ptx_lines_->LineAt(function, offset).line,
-                             .opcode = code->opcode});
+                             .opcode = code->opcode()});
   }
   return entry->second;
 }

@@ -1,6 +1,7 @@
 #include "memory/rules/atomics.h"
 
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "memory/rules/lanes.h"
@@ -21,17 +22,6 @@ bool HasOneAddress(const Request& request) {
   return same;
 }
 
-// The first of these lanes at each address.
-Mask FirstAtEach(std::span<const U64, kLanes> addresses, Mask lanes) {
-  Mask firsts = 0;
-  for (const int lane : Lanes(lanes)) {
-    bool is_first = true;
-    for (const int other : Lanes(firsts)) is_first &= addresses[other] != addresses[lane];
-    if (is_first) firsts |= LaneBit(lane);
-  }
-  return firsts;
-}
-
 Access SwapOf(Space space, int width) {
   return {
       .space = space, .kind = Kind::kAtomic, .width = width, .atomic = AtomicForm::kCompareAndSwap};
@@ -50,7 +40,7 @@ void SpinInShared(const Access& access, const Request& request, const Charge& ch
     }
     charge({Space::kShared, Kind::kLoad, access.width}, {request.addresses, waiting});
     charge(SwapOf(Space::kShared, access.width), {request.addresses, tried});
-    waiting &= ~(access.width > kWordBytes ? FirstAtEach(request.addresses, tried) : tried);
+    waiting &= ~(access.width > kWordBytes ? FirstAtEachAddress(request.addresses, tried) : tried);
   }
 }
 
@@ -62,7 +52,7 @@ void SwapHalfWords(const Access& access, const Request& request, const Charge& c
   charge({access.space, Kind::kLoad, kWordBytes}, {words, request.active});
   for (Mask waiting = request.active; waiting != 0;) {
     charge(SwapOf(access.space, kWordBytes), {words, waiting});
-    const Mask winners = FirstAtEach(words, waiting);
+    const Mask winners = FirstAtEachAddress(words, waiting);
     waiting &= ~winners;
     if (access.atomic != AtomicForm::kCompareAndSwap) continue;
     for (const int winner : Lanes(winners)) {
@@ -74,6 +64,21 @@ void SwapHalfWords(const Access& access, const Request& request, const Charge& c
 }
 
 }  // namespace
+
+U64 CollisionsOf(const Request& request) {
+  // Each round serves one lane at each address, and sends each sector that has such a lane.
+  U64 collisions = 0;
+  Mask waiting = request.active & ~FirstAtEachAddress(request.addresses, request.active);
+  if (waiting == 0) return 0;
+  Addresses sectors;
+  for (int lane = 0; lane < kLanes; ++lane) sectors[lane] = request.addresses[lane] / kSectorBytes;
+  while (waiting != 0) {
+    const Mask served = FirstAtEachAddress(request.addresses, waiting);
+    collisions += std::popcount(FirstAtEachAddress(sectors, served));
+    waiting &= ~served;
+  }
+  return collisions;
+}
 
 void ForEachRequestOfAtomic(const AtomicLowering& lowering, const Access& access, Request request,
                             const Charge& charge) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <bit>
+#include <span>
 
 #include "core/integers.h"
 
@@ -36,5 +37,20 @@ class Lanes {
  private:
   Mask rest_;
 };
+
+// The first of these lanes at each of their addresses.
+inline Mask FirstAtEachAddress(std::span<const U64, kLanes> addresses, Mask lanes) {
+  Mask firsts = 0;
+  while (lanes != 0) {
+    const int first = FirstLane(lanes);
+    firsts |= LaneBit(first);
+    Mask same = 0;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      same |= static_cast<Mask>(addresses[lane] == addresses[first]) << lane;
+    }
+    lanes &= ~same;
+  }
+  return firsts;
+}
 
 }  // namespace warpcheck::internal

@@ -3,7 +3,9 @@
 #include <bit>
 
 #include "memory/rules/async_copy.h"
+#include "memory/rules/atomics.h"
 #include "memory/rules/bulk_copy.h"
+#include "memory/rules/constants.h"
 #include "memory/rules/touched_cells.h"
 #include "memory/rules/wgmma_operands.h"
 
@@ -45,7 +47,10 @@ Cost PlainCost(const MemoryRules& rules, const Access& access, const Request& re
     return access.matrices > 0 ? MatrixCost(access, request) : rules.shared(access, request);
   }
   Cost cost = rules.global(access, request);
-  if (access.kind == Kind::kAtomic) cost.lanes = std::popcount(request.active);
+  if (access.kind == Kind::kAtomic) {
+    cost.lanes = std::popcount(request.active);
+    cost.collisions = CollisionsOf(request);
+  }
   return cost;
 }
 
@@ -66,6 +71,8 @@ Cost MemoryRules::CostOf(const Access& access, const Request& request) const {
     case Mechanism::kWgmma:
       cost = WgmmaCost(access);
       break;
+    case Mechanism::kConstant:
+      return ConstantCost(access, request);
     default:
       break;
   }

@@ -36,6 +36,10 @@ struct Access {
   int matrices = 0;
   AtomicForm atomic = AtomicForm::kSerial;
   Mechanism mechanism = Mechanism::kPlain;
+  // For constant memory alone: whether the compiler can see that all lanes have one address, and
+  // how many instructions of this width it splits the load into.
+  bool has_uniform_address = false;
+  int parts = 1;
 };
 
 struct BulkCopy;

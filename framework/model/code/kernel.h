@@ -51,7 +51,8 @@ struct Kernel {
   bool grid_counts_clusters = false;  // .blocksareclusters, which __block_size__ gives.
   std::set<std::string> callees;      // Every function that it may reach.
   bool uses_alloca = false;
-  bool may_spill_to_shared = false;        // It has `.pragma "enable_smem_spilling"`.
+  bool reads_constants = false;      // It, or one of its callees, loads a __constant__ variable.
+  bool may_spill_to_shared = false;  // It has `.pragma "enable_smem_spilling"`.
   std::optional<SourceLocation> location;  // The first source line of its body.
   const KernelCode* code = nullptr;
 };

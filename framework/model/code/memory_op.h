@@ -40,7 +40,7 @@ struct MemoryOp {
   bool is_fixed = false;  // It names a parameter, at `offset`, and the decoder has checked bounds.
   bool polls = false;     // A loop may be repeating it until another thread stores something.
   // Unset if the op makes no request: ptxas dropped it or merged it into another, or it reads
-  // constants or parameters.
+  // a constant or a parameter at a fixed address.
   std::optional<MachineAccess> machine_access;
   std::vector<Gap> gaps;  // As in RequestSite.
 };

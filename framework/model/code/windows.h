@@ -12,7 +12,7 @@
 
 namespace warpcheck::internal::model {
 
-// Constant memory has no window: it is global memory whose accesses are not counted.
+// Constant memory has no window: it is global memory, whose loads have a mechanism of their own.
 enum class Window : U8 { kGlobal, kShared, kLocal, kParam, kGeneric };
 
 // Among generic addresses, every window but the global one takes 4 GiB from here on. That is far

@@ -28,7 +28,8 @@ const Metric* MetricOfCounter(std::string_view name) {
   const auto found = std::ranges::find_if(metrics, [&](const Metric& metric) {
     if (metric.from_counters.empty()) return false;
     const CounterSource& source = metric.from_counters.front();
-    return metric.name == name || (source.name == name && source.addend.empty());
+    return metric.name == name ||
+           (source.name == name && source.addend.empty() && !source.is_corrected);
   });
   return found == metrics.end() ? nullptr : &*found;
 }

@@ -66,6 +66,7 @@ void Recording::AddKernel(const LoadedKernel& loaded) {
   kernel.name = loaded.name;
   kernel.symbol = loaded.kernel->symbol;
   kernel.registers_per_thread = use.registers;
+  kernel.reads_constants = loaded.kernel->reads_constants;
   SitePricer& pricer = pricers_.emplace_back(loaded.name, rules_);
   if (use.has_no_stack) pricer.IgnoreLocalMemory();
   if (use.spilled_bytes != 0) {

@@ -42,6 +42,18 @@ void RequireKnownDirectives(const ptx::Function& kernel) {
   }
 }
 
+// ptxas lays a module's __constant__ variables out in the order of their declarations. One that a
+// function declares comes after those.
+std::optional<U64> BankOffset(const ptx::Module& module, const ptx::Variable& variable) {
+  if (variable.space != ptx::StateSpace::kConst) return std::nullopt;
+  U64 end = 0;
+  for (const ptx::Variable& each : module.variables) {
+    if (&each == &variable) break;
+    if (each.space == ptx::StateSpace::kConst) end = AlignUp(end, each.alignment) + each.size;
+  }
+  return AlignUp(end, variable.alignment);
+}
+
 // Works in three stages. It scans the kernel, and each function that it finds to be reachable, for
 // the variables and functions that they name. Then it lays out the shared variables. Last it
 // decodes each function, answering the decoder's questions as its Linkage.
@@ -122,6 +134,7 @@ class KernelBuilder final : private Linkage {
         symbol.function->body.find("\"enable_smem_spilling\"") != std::string_view::npos;
     for (const ptx::Instruction& instruction : code.body->instructions) {
       built_.kernel.uses_alloca |= instruction.name == "alloca";
+      built_.kernel.reads_constants |= instruction.name == "ld" && instruction.Has("const");
       for (const ptx::Operand& operand : instruction.operands) {
         if (instruction.name == "call" && operand.kind == ptx::Operand::Kind::kRegister)
           ReachAddressTaken();
@@ -168,7 +181,9 @@ class KernelBuilder final : private Linkage {
       variables_[&variable] = {
           .window = Window::kGlobal,
           .address = linker_.AddressOf({.module = owner.module, .variable = &variable}),
-          .size = variable.size};
+          .size = variable.size,
+          .alignment = variable.alignment,
+          .bank_offset = BankOffset(*owner.module, variable)};
     }
   }
 
@@ -190,6 +205,7 @@ class KernelBuilder final : private Linkage {
                                .address = place.offset,
                                .size = place.size,
                                .alignment = variable.alignment};
+      if (from_host) variables_[&variable].bank_offset = target().parameter_offset() + place.offset;
       code.frame_alignment = std::max<std::size_t>(code.frame_alignment, variable.alignment);
       if (from_host) {
         kernel.parameters.push_back(place);

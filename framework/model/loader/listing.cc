@@ -33,13 +33,15 @@ std::vector<MemoryInstruction> ListMemoryInstructions(const Kernel& kernel) {
       MemoryInstruction listed{.space = SpaceOf(memory->window),
                                .kind = access.kind,
                                .width = access.width,
-                               .matrices = access.matrices};
+                               .matrices = access.matrices,
+                               .is_constant = access.mechanism == Mechanism::kConstant};
+      if (listed.is_constant) listed.space = Space::kGlobal;
       const Stack stack = function->StackAt(instruction, {});
       if (!stack.empty()) listed.location = stack.back();
       if (access.kind == Kind::kAtomic) {
         AppendAtomic(memory->machine_access->atomic, listed, list);
       } else {
-        list.push_back(listed);
+        list.insert(list.end(), access.parts, listed);
       }
     }
   }

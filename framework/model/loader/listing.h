@@ -16,8 +16,9 @@ namespace warpcheck::internal::model {
 struct MemoryInstruction {
   std::optional<Space> space;  // Unset if the address is generic.
   Kind kind = Kind::kLoad;
-  int width = 0;     // Bytes for each lane. Of a row, for ldmatrix and stmatrix.
-  int matrices = 0;  // Of ldmatrix and stmatrix.
+  int width = 0;             // Bytes for each lane. Of a row, for ldmatrix and stmatrix.
+  int matrices = 0;          // Of ldmatrix and stmatrix.
+  bool is_constant = false;  // It loads from constant memory, and its space is global.
   std::optional<SourceLocation> location;  // The innermost, if the code is inlined.
 };
 

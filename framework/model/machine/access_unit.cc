@@ -10,7 +10,7 @@ namespace {
 
 constexpr U64 kWidestPattern = U64{1} << 31;
 
-// ld.param makes no request, so any request in that window had a global address.
+// Parameters are in constant memory, which counts as global.
 Space RequestSpaceOf(Window window) { return SpaceOf(window).value_or(Space::kGlobal); }
 
 HalfLayout HalfLayoutOf(const S64* offsets, Mask lanes) {

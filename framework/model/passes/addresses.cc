@@ -62,6 +62,8 @@ SymbolicValue Compute(const Instruction& instruction, const std::vector<Symbolic
   };
   if (in.empty() || !IsInteger(instruction)) return unknown;
   if (name == "mov" || (name == "cvta" && instruction.Has("global"))) return in[0];
+  // The driver chooses where the banks of constant memory lie among generic addresses.
+  if (name == "cvta" && (instruction.Has("const") || instruction.Has("param"))) return unknown;
   if (name == "cvt" || name == "cvta" || name == "neg") return with_zeros(Zeros(in[0]));
   if (in.size() < 2) return unknown;
 
@@ -193,19 +195,25 @@ class AddressAnalysis {
     const U64 root = Mix(Mix(Mix(5, operand.name), operand.selector), operand.index);
     const auto placement = find_placement_(operand);
     const auto offset = static_cast<S64>(operand.value);
+    if (placement && placement->bank_offset) {
+      known_addresses_[root] = *placement->bank_offset;
+      // The linker may move a __constant__ variable, which keeps only its alignment.
+      const bool may_move = target_.is_relocatable && placement->window == Window::kGlobal;
+      return {root, offset, Zeros(may_move ? placement->alignment : *placement->bank_offset)};
+    }
     if (!placement || placement->window == Window::kGlobal) return {root, offset};
     if (placement->window != Window::kShared || target_.is_relocatable) {
       return {root, offset, Zeros(placement->alignment)};
     }
     if (target_.capability < 90) return Constant(placement->address + offset);
-    shared_addresses_[root] = placement->address;
+    known_addresses_[root] = placement->address;
     return {root, offset, Zeros(placement->address)};
   }
 
   SymbolicValue AddressOf(const Operand& address) {
     const SymbolicValue value = Sum(ValueOf(address.elements[0]), Constant(address.value));
-    const auto variable = shared_addresses_.find(value.root);
-    return variable == shared_addresses_.end() ? value : Constant(variable->second + value.offset);
+    const auto variable = known_addresses_.find(value.root);
+    return variable == known_addresses_.end() ? value : Constant(variable->second + value.offset);
   }
 
   const PtxasTarget& target_;
@@ -217,7 +225,7 @@ class AddressAnalysis {
   std::vector<U32> changing_;  // The registers that do, and have several writers.
   std::vector<SymbolicValue> values_;
   std::vector<int> zeros_;
-  std::map<U64, U64> shared_addresses_;  // By root.
+  std::map<U64, U64> known_addresses_;  // Of shared and constant variables, by root.
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "model/passes/addresses.h"
+#include "model/passes/constant_loads.h"
 #include "model/passes/effects.h"
 
 namespace warpcheck::internal::model {
@@ -52,7 +53,8 @@ class Lowerer {
  public:
   Lowerer(const PtxasTarget& target, const FindPlacement& find_placement, const ControlFlow& flow,
           const DefUse& uses)
-      : body_(uses.body),
+      : target_(target),
+        body_(uses.body),
         flow_(flow),
         uses_(uses),
         is_before_hopper_(target.capability < 90),
@@ -78,6 +80,7 @@ class Lowerer {
     }
     for (const auto& [leader, group] : groups_) Merge(group, VectorBytes(leader));
     MarkUniformAtomics();
+    LowerConstantLoads(target_, body_, flow_, addresses_, uniform_, lowerings_);
     return std::move(lowerings_);
   }
 
@@ -304,6 +307,7 @@ class Lowerer {
     }
   }
 
+  const PtxasTarget& target_;
   const ptx::Body& body_;
   const ControlFlow& flow_;
   const DefUse& uses_;

@@ -18,8 +18,8 @@ struct Lowering {
   bool dropped = false;  // It makes no request: it is needless, or merged into another.
   int width = 0;         // The bytes of the merged access that it stands for, or else 0.
   S64 shift = 0;         // From its own address to that of the merged access.
-  // Whether an atomic's address, and its operand, are the same in every lane. One lane may then act
-  // for all.
+  // Whether the address of an atomic or of a constant load, and an atomic's operand, are the same
+  // in every lane. One lane may then act for all.
   bool has_uniform_address = false;
   bool has_uniform_operand = false;
 };

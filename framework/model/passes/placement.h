@@ -17,6 +17,8 @@ struct Placement {
   U64 address = 0;
   U64 size = 0;
   U64 alignment = 1;  // As declared.
+  // For a __constant__ variable or a kernel's parameter, its offset in its bank of constant memory.
+  std::optional<U64> bank_offset;
 };
 
 // Gives the placement of the variable or function that an operand names, if it names one.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/passes/constant_loads.h"
 #include "model/passes/counted_loop.h"
 #include "model/passes/effects.h"
 #include "model/passes/rewrite.h"
@@ -127,7 +128,7 @@ std::vector<CountedLoop> LoopsWithAccesses(const ptx::Body& body) {
   std::vector<CountedLoop> loops = FindCountedLoops(AnalyzeFlow(body), DefUse(body));
   std::erase_if(loops, [](const CountedLoop& loop) {
     return std::ranges::none_of(loop.code, [](const Instruction& each) {
-      return AddressOperand(each) != nullptr && !IsPure(each);
+      return (AddressOperand(each) != nullptr && !IsPure(each)) || LoadsConstantByRegister(each);
     });
   });
   return loops;

@@ -14,7 +14,7 @@
 #include <cupti.h>
 
 #include "gpu/cupti/counter_lock.h"
-#include "gpu/cupti/sites.h"
+#include "gpu/cupti/sass_metrics.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {
@@ -111,7 +111,7 @@ constexpr std::array<Row, 6> kRows = {{
 }};
 
 std::uint64_t MetricId(std::string_view name) {
-  return std::ranges::find(SassMetrics(), name, &SassMetric::name) - SassMetrics().begin();
+  return std::ranges::find(kSassMetrics, name, &SassMetric::name) - kSassMetrics.begin();
 }
 
 // Defines a function of a table: it asks FakeGpu::fail, then runs the body, which may return a
@@ -199,10 +199,10 @@ void DefineInstructionCounters(Cupti& cupti) {
   CUPTI(cuptiDeviceGetChipName, (auto* p), p->pChipName = "FAKE");
   CUPTI(cuptiProfilerGetCounterAvailability, (auto* p), p->counterAvailabilityImageSize = 1;
         state->availability_queried |= p->pCounterAvailabilityImage != nullptr);
-  CUPTI(cuptiSassMetricsGetNumOfMetrics, (auto* p), p->numOfMetrics = SassMetrics().size());
+  CUPTI(cuptiSassMetricsGetNumOfMetrics, (auto* p), p->numOfMetrics = kSassMetrics.size());
   CUPTI(
       cuptiSassMetricsGetMetrics, (auto* p), for (std::size_t id = 0; id < p->numOfMetrics; ++id) {
-        p->pMetricsList[id] = {id, &SassMetrics()[id].name.front(), ""};
+        p->pMetricsList[id] = {id, &kSassMetrics[id].name.front(), ""};
       });
   CUPTI(cuptiSassMetricsSetConfig, (auto*),
         if (std::exchange(state->configured, true)) return CUPTI_ERROR_INVALID_OPERATION);

@@ -260,7 +260,7 @@ class GuardedCopy : public Records {
   Profile Under(unsigned guard, const std::map<std::string, std::uint64_t>& counts) const {
     std::string cubin = ReadCubin("sm_90");
     std::uint32_t offset = 0;
-    while (InstructionAt(Cubin(cubin), "Matrices", offset).value().opcode !=
+    while (FunctionText(Cubin(cubin), "Matrices").At(offset).value().opcode() !=
            MachineInstruction::kAsyncCopy) {
       offset += MachineInstruction::kBytes;
     }
@@ -310,12 +310,6 @@ TEST_F(GuardedCopy, UnderAnotherGuardIsCounted) {
 TEST_F(Records, ACopyWhoseMachineCodeIsUnknownMayBeUnderP0) {
   Drop("Matrices", "pred_on");
   EXPECT_FALSE(Build().Kernel("Matrices").Has("gld_transactions"));
-}
-
-TEST(MachineCode, HasItsAsyncCopiesFoundOnEachArchitecture) {
-  EXPECT_TRUE(HasAsyncCopy(Cubin(ReadCubin("sm_90"))));
-  EXPECT_TRUE(HasAsyncCopy(Cubin(ReadCubin("newest"))));
-  EXPECT_FALSE(HasAsyncCopy(Cubin(ReadCubin("sm_75"))));
 }
 
 TEST(Cubin, ThatIsDamagedGivesLinesOrAnError) {

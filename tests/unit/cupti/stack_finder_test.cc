@@ -57,9 +57,10 @@ class Callers : public testing::Test {
         kernels, [&](const std::string& each) { return each.find(name) != std::string::npos; });
     StackFinder finder(cubin);
     std::map<std::string, int> loads;
-    for (std::uint64_t offset = 0; const auto code = InstructionAt(cubin, kernel, offset);
+    const FunctionText text(cubin, kernel);
+    for (std::uint64_t offset = 0; const auto code = text.At(offset);
          offset += MachineInstruction::kBytes) {
-      if (code->opcode != kGlobalLoad) continue;
+      if (code->opcode() != kGlobalLoad) continue;
       const Stack stack = finder.Find(kernel, offset);
       const std::string tag(Tags(SourceText(stack.front()).value()).at(0));
       ++loads[DescribeCallers(stack).empty() ? tag : "uncertain"];

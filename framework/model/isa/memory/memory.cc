@@ -1,9 +1,24 @@
 #include "model/isa/memory/memory.h"
 
+#include <algorithm>
+
 #include "model/isa/decoder/linkage.h"
+#include "model/passes/constant_loads.h"
 #include "model/passes/lowering.h"
 
 namespace warpcheck::internal::model {
+namespace {
+
+// Makes a load one from constant memory, which ptxas splits if it is too wide.
+void MakeConstantLoad(Decoder& d, Access& access) {
+  access.mechanism = Mechanism::kConstant;
+  access.has_uniform_address = d.lowering().has_uniform_address;
+  const int widest = WidestConstantLoad(d.linkage().target(), access.has_uniform_address);
+  access.parts = std::max(access.width / widest, 1);
+  access.width /= access.parts;
+}
+
+}  // namespace
 
 AddressSpace TakeSpace(Decoder& d) {
   if (d.Take("global")) return {Window::kGlobal};
@@ -44,6 +59,10 @@ Pointer PointerOf(Decoder& d, const Operand& address, const AddressSpace& space)
                   .counted = !space.is_constant && !is_parameter};
   if (base.kind == Operand::Kind::kRegister) {
     if (is_parameter && !d.function().is_kernel()) pointer.window = Window::kLocal;
+    // With -G, the machine code reads every parameter through a register, so none is counted.
+    pointer.is_constant =
+        space.is_constant || (pointer.window == Window::kParam && !d.function().module->is_debug);
+    pointer.counted |= pointer.is_constant;
     pointer.low = d.Source(base, kB32);
     const bool is_wide = space.window == Window::kGlobal || space.window == Window::kGeneric;
     if (is_wide && d.TypeOf(base).bits == 64) pointer.high = pointer.low + 1;
@@ -82,6 +101,7 @@ MemoryOp DescribeAccess(Decoder& d, const Pointer& pointer, Kind kind, int width
         .access = {.kind = kind, .width = lowering.width != 0 ? lowering.width : width},
         .shift = lowering.shift,
         .parameter_offset = d.linkage().target().parameter_offset()};
+    if (pointer.is_constant) MakeConstantLoad(d, memory.machine_access->access);
   }
   return memory;
 }

@@ -37,7 +37,8 @@ struct Pointer {
   Slot low;  // The words of the base. Either may be the constant zero.
   Slot high;
   U64 offset = 0;
-  bool counted = true;  // Whether an access through it makes a request.
+  bool counted = true;       // Whether an access through it makes a request.
+  bool is_constant = false;  // It leads to a __constant__ variable or to a kernel's parameter.
   // If the base names a parameter, the bytes of it from the address on. Otherwise 0.
   U64 known_bytes = 0;
 };
