@@ -58,6 +58,21 @@ TEST(BulkCopies, CompleteTheirBarrierAndAreSitesOfTheirOwn) {
   EXPECT_TRUE(outcome.gaps.empty());
 }
 
+// nvdisasm shows a loop over the lanes round a reduction, and one over distinct values round a
+// store.
+TEST(BulkCopies, LanesWithEqualOperandsStoreOnceButEachReduce) {
+  const std::string two_halves = R"(st.shared.u32 [%slot], 1; bar.sync 0;
+      and.b32 %a, %t, 16; shl.b32 %a, %a, 1; cvt.u64.u32 %A, %a; add.s64 %A, %A, %data;)";
+  const Outcome stored =
+      Execute({two_halves + "cp.async.bulk.global.shared::cta.bulk_group [%A], [tile], 32;"});
+  EXPECT_EQ(TmaTraffic(stored), "global store 16 B: 2/2/2");
+  const Outcome reduced =
+      Execute({two_halves +
+               "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%A], [tile], 32;"});
+  EXPECT_EQ(TmaTraffic(reduced), "global store 16 B: 32/32/32");
+  EXPECT_EQ(reduced.data[9], 9U + 16);
+}
+
 TEST(TensorCopies, HaveTheBytesInsideTheTensorAsTheirIdeal) {
   EXPECT_EQ(TmaTraffic(Execute(WithMap(kNarrowBoxes, Load("[%a], [%A, {0, 0}], [tile]")))),
             "global load 16 B: 1/8/4");

@@ -88,6 +88,11 @@ std::vector<ByteRange> WrittenRanges(U64 to, U32 size, Mask byte_mask) {
 }
 
 void CopyBulkToGlobal(Warp& warp, const Op& op, Mask lanes, const BulkToGlobalOperands& copy) {
+  if (!copy.reduction) {
+    lanes = DistinctLanes(warp, lanes,
+                          {copy.destination, copy.destination + 1, copy.source, copy.size,
+                           copy.byte_mask.value_or(Slot())});
+  }
   for (const int lane : Lanes(lanes)) {
     const U32 size = SizeOf(warp, op, lane, copy.size);
     if (size == 0) {

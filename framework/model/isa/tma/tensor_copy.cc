@@ -56,6 +56,9 @@ MappedBox FindBox(Warp& warp, const Op& op, int lane, const TensorOperand& tenso
     refuse(map.is_im2col ? "The copy is tiled, but its tensor map was encoded for im2col."
                          : "The copy is an im2col one, but its tensor map was encoded as tiled.");
   }
+  if (map.interleave != 0) {
+    warp.Fail(op, lane, FaultKind::kUnsupported, Fault::Unsupported("interleaved tensors").what());
+  }
   BoxPosition position;
   for (int axis = 0; axis < map.rank; ++axis) {
     position.start[axis] = static_cast<S32>(warp.row(tensor.start[axis])[lane]);
@@ -176,6 +179,13 @@ std::optional<Reduction> ReductionOf(AtomicFunction function, TensorElement elem
 }
 
 void StoreBox(Warp& warp, const Op& op, Mask lanes, const TensorStoreOperands& store) {
+  if (!store.function) {
+    const Slot map = store.tensor.map;
+    const auto& start = store.tensor.start;
+    lanes = DistinctLanes(
+        warp, lanes,
+        {map, map + 1, store.source, start[0], start[1], start[2], start[3], start[4]});
+  }
   for (const int lane : Lanes(lanes)) {
     const MappedBox mapped = FindBox(warp, op, lane, store.tensor, Kind::kStore);
     const auto reduction =

@@ -1,5 +1,6 @@
 #include "model/isa/tma/transfer.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include <fmt/core.h>
@@ -46,6 +47,19 @@ MemoryOp DescribeCopy(Decoder& d, Window window, Kind kind) {
         window == Window::kShared ? Mechanism::kRemoteShared : Mechanism::kTma;
   }
   return memory;
+}
+
+Mask DistinctLanes(const Warp& warp, Mask lanes, std::initializer_list<Slot> operands) {
+  Mask distinct = 0;
+  while (lanes != 0) {
+    const int first = FirstLane(lanes);
+    distinct |= LaneBit(first);
+    for (const int lane : Lanes(lanes)) {
+      const auto is_same = [&](Slot slot) { return warp.row(slot)[lane] == warp.row(slot)[first]; };
+      if (std::ranges::all_of(operands, is_same)) lanes &= ~LaneBit(lane);
+    }
+  }
+  return distinct;
 }
 
 Delivery TakeDelivery(Decoder& d, std::size_t barrier, std::size_t mask) {

@@ -1,12 +1,14 @@
 // What bulk copies with and without a tensor map have in common: their operands, the delivery of
 // bytes to the blocks of a cluster, reductions, and their requests.
 //
-// Each active lane makes a copy of its own, and a request of its own, since ptxas puts the
-// instruction in a loop over the lanes. A copy is complete as soon as it is issued.
+// The machine instruction takes one set of operands for the whole warp, so ptxas puts it in a loop.
+// Each active lane makes a copy and a request of its own, except as DistinctLanes says. A copy is
+// complete as soon as it is issued.
 
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
 #include <span>
 
@@ -25,6 +27,11 @@ Slot SharedAddress(Decoder& d, std::size_t operand);
 
 // Describes the site of a copy between global and shared memory, or between two blocks.
 MemoryOp DescribeCopy(Decoder& d, Window window, Kind kind);
+
+// A store to global memory may be repeated to no effect, so ptxas issues it once for all lanes
+// whose operands are equal. CUTLASS's epilogues rely on that. Returns the first lane of each such
+// set. `operands` has a slot for each row to compare.
+Mask DistinctLanes(const Warp& warp, Mask lanes, std::initializer_list<Slot> operands);
 
 // Where a copy into shared memory goes.
 struct Delivery {
