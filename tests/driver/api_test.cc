@@ -68,12 +68,7 @@ TEST_F(Driver, NeedsAContextWhichTheRuntimeOrAStreamBrings) {
 
 TEST_F(Driver, FreesWhatAContextOwnsWithIt) {
   CUcontext primary = CurrentContext();
-  CUcontext own = nullptr;
-#if CUDA_VERSION >= 13000
-  CheckDriver(cuCtxCreate(&own, nullptr, 0, 0));
-#else
-  CheckDriver(cuCtxCreate(&own, 0, 0));
-#endif
+  CUcontext own = CreateContext();
   EXPECT_EQ(CurrentContext(), own);
   CUdeviceptr memory = 0;
   CheckDriver(cuMemAlloc(&memory, 64));

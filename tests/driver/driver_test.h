@@ -27,6 +27,17 @@ inline void CheckDriver(CUresult status) {
 
 inline CUdeviceptr Address(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
 
+// Creates a context, and makes it current.
+inline CUcontext CreateContext() {
+  CUcontext context = nullptr;
+#if CUDA_VERSION >= 13000
+  CheckDriver(cuCtxCreate(&context, nullptr, 0, 0));
+#else
+  CheckDriver(cuCtxCreate(&context, 0, 0));
+#endif
+  return context;
+}
+
 inline std::string ReadFile(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error("Could not read " + path);

@@ -38,6 +38,27 @@ TEST_F(Modules, AreLoadedFromFilesAndTheirProfilesOutliveThem) {
   }
 }
 
+TEST_F(Modules, MayComeAndGoWithinTheWork) {
+  ExpectGathered(Measure([&] {
+    const LoadedModule module(ptx);
+    Launch(module.Function("gather"));
+    cuCtxSynchronize();
+  }));
+}
+
+TEST_F(Modules, AreMeasuredInAContextOfTheProgramsOwn) {
+  CUcontext own = CreateContext();
+  CUmodule module = nullptr;
+  CheckDriver(cuModuleLoadData(&module, ptx.c_str()));
+  CUfunction gather = nullptr;
+  CheckDriver(cuModuleGetFunction(&gather, module, "gather"));
+  CheckDriver(cuMemAlloc(reinterpret_cast<CUdeviceptr*>(&in_pointer), in.bytes()));
+  CheckDriver(cuMemAlloc(reinterpret_cast<CUdeviceptr*>(&out_pointer), out.bytes()));
+  const Profile p = Measure([&] { Launch(gather); });
+  CheckDriver(cuCtxDestroy(own));
+  EXPECT_GLD_REQUESTS(p.Only("gather"), kBlocks);
+}
+
 TEST_F(Modules, EachHaveTheirOwnVariables) {
   const LoadedModule changed(ptx);
   const LoadedModule other(ptx);
