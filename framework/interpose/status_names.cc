@@ -25,7 +25,7 @@ CUresult NameDriverStatus(CUresult status, const char** name) {
   if (name == nullptr) return CUDA_ERROR_INVALID_VALUE;
   *name = nullptr;
 #define WARPCHECK_DRIVER_STATUS(each) \
-  if (status == each) *name = #each;
+  if (status == (each)) *name = #each;
 #include "driver_statuses.inc"
 #undef WARPCHECK_DRIVER_STATUS
   return *name != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;

@@ -136,6 +136,9 @@ class Installed(ConsumerTest):
             "int archived();\nint shared();\nint own();\n"
             "int main() { return archived() + shared() + own(); }\n"
         )
+        (self.source / "fake.cc").write_text(
+            '#include <cstdio>\nextern "C" int cuInit(unsigned) { std::puts("<real>"); return 0; }\n'
+        )
         body = """find_package(warpcheck REQUIRED)
             if(NOT TARGET CUDA::cuda_driver)
               message("The toolkit has no stub.")
@@ -149,6 +152,9 @@ class Installed(ConsumerTest):
               target_compile_definitions(${target} PRIVATE NAME=${target})
               target_link_libraries(${target} PRIVATE CUDA::cuda_driver)
             endforeach()
+            add_library(fake SHARED fake.cc)
+            set_target_properties(fake PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+              LIBRARY_OUTPUT_DIRECTORY driver)
             warpcheck_enable(own)
             target_link_libraries(own PRIVATE archived shared)
         """
@@ -159,6 +165,13 @@ class Installed(ConsumerTest):
         self.environment["WARPCHECK_BACKEND"] = "model"
         self.run_tool(self.build / "own")
         self.assertNotIn("[libcuda.so", self.run_tool("readelf", "--dynamic", self.build / "own"))
+
+        # Where there is a driver, it gets the calls unless the model does.
+        paths = [str(self.build / "driver"), os.environ.get("LD_LIBRARY_PATH")]
+        self.environment["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
+        for backend, calls in (("model", 0), ("off", 3)):
+            self.environment["WARPCHECK_BACKEND"] = backend
+            self.assertEqual(self.run_tool(self.build / "own").count("<real>"), calls)
 
     def test_the_benchmark_recipe(self) -> None:
         page = (CHECKOUT / "docs/benchmarks.md").read_text()

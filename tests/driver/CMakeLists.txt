@@ -35,6 +35,8 @@ foreach(format ptx fatbin cubin)
     COMMAND ${nvcc} --${format} "${CMAKE_CURRENT_SOURCE_DIR}/gather.cu" -o gather.${format})
   target_sources(driver_test PRIVATE gather.${format})
 endforeach()
+add_library(driver_sources_for_the_linter OBJECT EXCLUDE_FROM_ALL gather.cu)
+_warpcheck_own_target(driver_sources_for_the_linter)
 target_compile_definitions(driver_test PRIVATE IMAGES="${CMAKE_CURRENT_BINARY_DIR}")
 
 if(TARGET CUDA::nvrtc)

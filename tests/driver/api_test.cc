@@ -1,4 +1,4 @@
-// Contexts, memory, streams and the ways of finding a function, with the statuses of a real driver.
+// Contexts, memory, streams and the ways of finding a function, and their statuses.
 
 #include <dlfcn.h>
 

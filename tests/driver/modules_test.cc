@@ -39,11 +39,17 @@ TEST_F(Modules, AreLoadedFromFilesAndTheirProfilesOutliveThem) {
 }
 
 TEST_F(Modules, MayComeAndGoWithinTheWork) {
-  ExpectGathered(Measure([&] {
+  const auto load_launch_and_unload = [&] {
     const LoadedModule module(ptx);
     Launch(module.Function("gather"));
     cuCtxSynchronize();
-  }));
+  };
+  ExpectGathered(Measure(load_launch_and_unload));
+  const Profile twice = Measure([&] {
+    load_launch_and_unload();
+    load_launch_and_unload();
+  });
+  EXPECT_GLD_REQUESTS(twice.Only("gather"), 2 * kBlocks);
 }
 
 TEST_F(Modules, AreMeasuredInAContextOfTheProgramsOwn) {

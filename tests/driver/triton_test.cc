@@ -59,6 +59,9 @@ class Triton : public KernelTest {
   static constexpr int kWarps = 4;
   static constexpr int kSectorsOfC = kM * kN * 2 / 32;
   static constexpr int kSectorsOfAStep = kTile * kStep * 2 / 32;  // From each of a and b.
+  static constexpr int kWavefrontsOfC = kSectorsOfC / 4;  // It leaves through shared memory.
+  // A warp copies 512 bytes at once. The pipeline runs two steps past the end, with empty copies.
+  static constexpr int kAsyncCopies = (kSteps + 2 * kTiles) * 2 * kSectorsOfAStep / 16;
 
   void SetUp() override {
     int driver = 0;
@@ -121,6 +124,9 @@ TEST_F(Triton, Softmax) {
   EXPECT_GLD_REQUESTS(p.Only("scores"), kRows * kWarps);
   EXPECT_GLD_TRANSACTIONS(p.Only("scores"), kRows * columns * 4 / 32);
   EXPECT_GST_TRANSACTIONS(p.Only("weights"), kRows * columns * 4 / 32);
+  // Each warp hands the others its maximum, and then its sum.
+  EXPECT_SHARED_STORE_REQUESTS(p, 2 * kRows * kWarps);
+  EXPECT_SHARED_LOAD_REQUESTS(p, 2 * kRows * kWarps);
   EXPECT_THAT(p, HasNoBankConflicts());
 }
 
@@ -129,6 +135,10 @@ TEST_F(Triton, MatmulWithMma) {
   EXPECT_GLD_TRANSACTIONS(p.Only("a"), kSteps * kSectorsOfAStep);
   EXPECT_GLD_TRANSACTIONS(p.Only("b"), kSteps * kSectorsOfAStep);
   EXPECT_GST_TRANSACTIONS(p.Only("c"), kSectorsOfC);
+  EXPECT_ASYNC_COPY_REQUESTS(p, kAsyncCopies);
+  // Each warp has 8 ldmatrix in a step and 4 before the first, of four wavefronts each.
+  EXPECT_SHARED_LOAD_TRANSACTIONS(p, (8 * kSteps + 4 * kTiles) * kWarps * 4 + kWavefrontsOfC);
+  EXPECT_SHARED_STORE_TRANSACTIONS(p, kWavefrontsOfC);
   EXPECT_THAT(p, HasNoBankConflicts());
 }
 
@@ -137,6 +147,8 @@ TEST_F(Triton, MatmulWithWgmma) {
   const Profile p = Multiply(TritonKernel("matmul_wgmma.ptx", "matmul"));
   EXPECT_GLD_TRANSACTIONS(p, 2 * kSteps * kSectorsOfAStep);
   EXPECT_GST_TRANSACTIONS(p.Only("c"), kSectorsOfC);
+  EXPECT_ASYNC_COPY_REQUESTS(p, kAsyncCopies);
+  EXPECT_SHARED_STORE_TRANSACTIONS(p, kWavefrontsOfC);
   EXPECT_WGMMA_REQUESTS(p.Only("dot"), kSteps * kWarps * kStep / 16);
   EXPECT_THAT(p, HasNoBankConflicts());
 }

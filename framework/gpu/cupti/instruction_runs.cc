@@ -34,26 +34,30 @@ void RejectSharedCallees(const CubinStore& cubins, const Launches& graph) {
 std::vector<Segment> InstructionRuns::Count(const InstructionCounter& counter, CUcontext context,
                                             const std::function<void()>& work) {
   std::vector<Segment> segments;
+  // CUPTI does not promise to keep a module's counts, so they are read before it is unloaded.
+  const auto end_segment = [&](Launches& so_far) {
+    segments.push_back({std::exchange(so_far, {}), Read().records});
+    SwitchOff();
+    SwitchOn(counter, context);
+  };
   // CUPTI patches a shared function again for each kernel that calls it, which makes an earlier
   // kernel fault. Counting such kernels in turn also tells whose accesses are whose.
   const auto take_turns = [&](const Launches& next, Launches& so_far) {
     RejectSharedCallees(watcher_.cubins(), next);
     const bool restart = std::ranges::any_of(
         next, [&](const auto& kernel) { return SharesCalleeWithPatched(kernel.first); });
-    if (restart) {
-      segments.push_back({std::exchange(so_far, {}), Read().records});
-      SwitchOff();
-      SwitchOn(counter, context);
-    }
+    if (restart) end_segment(so_far);
     for (const auto& [symbol, totals] : next) patched_.insert(symbol);
     return restart;
   };
 
   Cleanup switch_off([this] { SwitchOff(); });
   SwitchOn(counter, context);
-  Launches launches = watcher_.Watch(
-      {.context = context, .before_launch = take_turns, .stop_counting = [this] { SwitchOff(); }},
-      work);
+  Launches launches = watcher_.Watch({.context = context,
+                                      .before_launch = take_turns,
+                                      .before_unload = end_segment,
+                                      .stop_counting = [this] { SwitchOff(); }},
+                                     work);
 
   const auto lock = watcher_.Lock();
   InstructionCounter::Reading reading = Read();

@@ -44,6 +44,10 @@ bool BeginsCapture(std::string_view function) {
   return function.starts_with("cuStreamBeginCapture");
 }
 
+bool IsUnload(std::string_view function) {
+  return function == "cuModuleUnload" || function == "cuLibraryUnload";
+}
+
 bool IsCopy(std::string_view function) {
   return function.starts_with("cuMemcpy") || function.starts_with("cuMemset");
 }
@@ -124,7 +128,7 @@ Watcher::Watcher(const Libraries& libraries,
       continue;
     }
     if (GraphTwins::Follows(name)) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
-    if (IsLaunch(name) || BeginsCapture(name)) launch_ids_.push_back(id);
+    if (IsLaunch(name) || BeginsCapture(name) || IsUnload(name)) launch_ids_.push_back(id);
     if (IsCopy(name)) copy_ids_.push_back(id);
   }
   if (launch_ids_.empty()) Check(cupti_, CUPTI_ERROR_NOT_COMPATIBLE, kSubscribe);
@@ -242,6 +246,13 @@ void Watcher::OnDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) 
     return;
   }
   if (!run_ || BeginsCapture(function)) return;
+  if (IsUnload(function)) {
+    if (!entering || launches_.empty() || !run_->before_unload) return;
+    cubins_.KeepLoaded();
+    run_->before_unload(launches_);
+    graphs_.DestroyTwins();
+    return;
+  }
   // The copies made inside a graph's launch are the driver's and CUPTI's, not the work's.
   static thread_local bool launching_graph = false;
   if (IsGraphLaunch(function)) launching_graph = entering;

@@ -32,6 +32,9 @@ class Watcher {
     // which it may take. Returns whether it restarted the instruction counters, which undoes all
     // patches.
     std::function<bool(const Launches& next, Launches& so_far)> before_launch;
+    // Called before a module or a library is unloaded, with the run's log, unless that is empty. It
+    // must take the log, and restart the instruction counters.
+    std::function<void(Launches& so_far)> before_unload;
     // Called before the launch of a graph that makes the run fail.
     std::function<void()> stop_counting;
   };

@@ -41,6 +41,11 @@ void CubinStore::Remove(std::uint32_t id) {
   stored_.erase(id);
 }
 
+void CubinStore::KeepLoaded() {
+  const std::lock_guard lock(mutex_);
+  kept_.insert(stored_.begin(), stored_.end());
+}
+
 bool CubinStore::ShareCallee(std::string_view kernel, std::string_view other) const {
   const std::lock_guard lock(mutex_);
   return std::ranges::any_of(stored_, [&](const auto& stored) {
@@ -56,10 +61,13 @@ CubinsByChecksum CubinStore::ByChecksum(
     const std::function<std::uint32_t(Bytes cubin)>& checksum_of) {
   const std::lock_guard lock(mutex_);
   CubinsByChecksum cubins;
-  for (auto& [id, stored] : stored_) {
-    if (!stored.checksum) stored.checksum = checksum_of(stored.cubin->bytes());
-    cubins.emplace(*stored.checksum, stored.cubin);
+  for (auto* store : {&stored_, &kept_}) {
+    for (auto& [id, stored] : *store) {
+      if (!stored.checksum) stored.checksum = checksum_of(stored.cubin->bytes());
+      cubins.emplace(*stored.checksum, stored.cubin);
+    }
   }
+  kept_.clear();
   return cubins;
 }
 

@@ -57,6 +57,9 @@ class CubinStore {
   void Add(std::uint32_t id, Bytes cubin);
   void Remove(std::uint32_t id);
 
+  // Lets the next ByChecksum find the cubins that are loaded now, even if they have gone by then.
+  void KeepLoaded();
+
   // Whether any cubin has a separately compiled function that both kernels call.
   bool ShareCallee(std::string_view kernel, std::string_view other) const;
 
@@ -71,6 +74,7 @@ class CubinStore {
 
   mutable std::mutex mutex_;
   std::map<std::uint32_t, Stored> stored_;
+  std::map<std::uint32_t, Stored> kept_;
 };
 
 }  // namespace warpcheck::internal::gpu

@@ -43,6 +43,7 @@ To AsArgument(From value) {
 // A string that can be a template's argument.
 template <std::size_t kSize>
 struct FunctionName {
+  // NOLINTNEXTLINE(google-explicit-constructor): a literal converts to it.
   constexpr FunctionName(const char (&name)[kSize]) { std::copy_n(name, kSize, text); }
 
   char text[kSize]{};

@@ -88,6 +88,16 @@ TEST_F(GpuBackendTest, RunsTheWorkOnceForExactMetrics) {
   EXPECT_EQ(gpu.sessions_opened, 0);
 }
 
+TEST_F(GpuBackendTest, ReadsAModulesCountsBeforeItIsUnloaded) {
+  const Profile p = Measure([&] {
+    for (int round = 0; round < 2; ++round) {
+      gpu.Launch();
+      gpu.UnloadModule();
+    }
+  });
+  EXPECT_EQ(p["gld_transactions"], 2 * FakeGpu::kSectorsPerLaunch);
+}
+
 TEST_F(GpuBackendTest, PatchesOnceForARowOfMeasurementsAndNothingBetweenThem) {
   for (int launches = 1; launches <= 3; ++launches) {
     EXPECT_EQ(MeasureLaunches(launches)["gld_transactions"], launches * FakeGpu::kSectorsPerLaunch);

@@ -51,6 +51,7 @@ Internals* state = nullptr;
 const std::map<CUpti_CallbackId, const char*> kCallbackNames = {
     {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, "cuLaunchKernel"},
     {CUPTI_DRIVER_TRACE_CBID_cuMemsetD8_v2, "cuMemsetD8_v2"},
+    {CUPTI_DRIVER_TRACE_CBID_cuModuleUnload, "cuModuleUnload"},
     {CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, "cuGraphLaunch"},
     {CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags, "cuGraphInstantiateWithFlags"}};
 
@@ -296,6 +297,11 @@ void FakeGpu::Launch(CUresult result) {
 
 void FakeGpu::Memset() {
   DriverCall(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8_v2, nullptr, CUDA_SUCCESS, [] {});
+}
+
+void FakeGpu::UnloadModule() {
+  DriverCall(CUPTI_DRIVER_TRACE_CBID_cuModuleUnload, nullptr, CUDA_SUCCESS,
+             [] { state->counted_launches = 0; });
 }
 
 void FakeGpu::InstantiateGraph() {

@@ -27,6 +27,7 @@ struct FakeGpu {
   // What a program does.
   void Launch(CUresult result = CUDA_SUCCESS);
   void Memset();
+  void UnloadModule();      // Any counts that have not been read go with it.
   void InstantiateGraph();  // Of one launch. It is patched only if counting is on.
   void LaunchGraph();
   void ResetContext();
