@@ -99,14 +99,16 @@ function(_warpcheck_driver_names result)
     PARENT_SCOPE)
 endfunction()
 
-# Two ways to link a library, for $<LINK_LIBRARY>: only if it defines something that nothing before
-# it does, and in any case.
-set(CMAKE_LINK_LIBRARY_USING_warpcheck_if_needed_SUPPORTED TRUE CACHE INTERNAL "")
-set(CMAKE_LINK_LIBRARY_USING_warpcheck_if_needed
-  "LINKER:--push-state,--as-needed" "<LINK_ITEM>" "LINKER:--pop-state" CACHE INTERNAL "")
-set(CMAKE_LINK_LIBRARY_USING_warpcheck_always_SUPPORTED TRUE CACHE INTERNAL "")
-set(CMAKE_LINK_LIBRARY_USING_warpcheck_always
-  "LINKER:--push-state,--no-as-needed" "<LINK_ITEM>" "LINKER:--pop-state" CACHE INTERNAL "")
+# Defines two ways to link a library, for $<LINK_LIBRARY>: only if it has something that nothing
+# before it has, and in any case. The arguments go to each set().
+macro(_warpcheck_define_link_features)
+  set(CMAKE_LINK_LIBRARY_USING_warpcheck_if_needed_SUPPORTED TRUE ${ARGN})
+  set(CMAKE_LINK_LIBRARY_USING_warpcheck_if_needed
+    "LINKER:--push-state,--as-needed" "<LINK_ITEM>" "LINKER:--pop-state" ${ARGN})
+  set(CMAKE_LINK_LIBRARY_USING_warpcheck_always_SUPPORTED TRUE ${ARGN})
+  set(CMAKE_LINK_LIBRARY_USING_warpcheck_always
+    "LINKER:--push-state,--no-as-needed" "<LINK_ITEM>" "LINKER:--pop-state" ${ARGN})
+endmacro()
 
 # Gives every name among the libraries of some targets, and of those libraries in turn.
 function(_warpcheck_libraries_below result)
@@ -154,6 +156,13 @@ endfunction()
 # the driver's functions, so the executable itself has no need of it. `result` is an expression for
 # one more library, which sees to the needs of its shared libraries.
 function(_warpcheck_make_driver_optional target result)
+  # The features must be known in the target's folder, which from any other only the cache reaches.
+  get_target_property(folder ${target} BINARY_DIR)
+  if(folder STREQUAL CMAKE_CURRENT_BINARY_DIR)
+    cmake_language(DEFER CALL _warpcheck_define_link_features)
+  else()
+    _warpcheck_define_link_features(CACHE INTERNAL "How warpcheck links the CUDA driver")
+  endif()
   _warpcheck_driver_names(drivers)
   foreach(driver IN LISTS drivers)
     set_target_properties(${target} PROPERTIES LINK_LIBRARY_OVERRIDE_${driver} warpcheck_if_needed)
