@@ -37,11 +37,27 @@ Sites ExecutedSites(const Profile& profile, std::span<const Space> spaces) {
   return sites;
 }
 
+bool Uses(const Profile& profile, Mechanism mechanism) {
+  return std::ranges::count(profile.sites(), mechanism, &Site::mechanism) != 0;
+}
+
 [[noreturn]] void ThrowNothingToJudge(const Profile& profile, const std::string& spaces,
                                       const std::string& matcher) {
-  throw Error(matcher + " has nothing to judge: " + DescribeProfile(profile.measurement()) +
-              " has no " + spaces + " memory access (" + Describe(profile.origin()) +
-              "). To state that there is none, expect 0 requests.");
+  const std::string start =
+      matcher + " has nothing to judge: " + DescribeProfile(profile.measurement()) + " has no " +
+      spaces + " memory access (" + Describe(profile.origin()) + ")";
+  if (Uses(profile, Mechanism::kTma)) {
+    throw Error(start +
+                " but TMA's copies, which have no address for each lane. To check what those cost, "
+                "ask for Options().Counters({\"tma_load_transactions\", "
+                "\"tma_store_transactions\"}).");
+  }
+  if (Uses(profile, Mechanism::kTexture) && spaces != Name(Space::kShared)) {
+    throw Error(start +
+                " but texture fetches. To check what those cost, ask a GPU for "
+                "Options().Counters({\"texture_transactions\"}).");
+  }
+  throw Error(start + ". To state that there is none, expect 0 requests.");
 }
 
 // Gives the executed sites of these spaces. Throws if there are none, or if the spaces also have
@@ -84,11 +100,12 @@ bool IsFreeOfConflicts(const Profile& profile, std::ostream* out) {
   const std::string matcher = "HasNoBankConflicts()";
   RequireNoGap(profile, {Space::kShared, std::nullopt}, matcher);
   Sites sites = ExecutedSites(profile, std::array{Space::kShared});
+  std::ranges::copy_if(profile.sites(), std::back_inserter(sites),
+                       [](const Site& site) { return site.mechanism == Mechanism::kWgmma; });
   std::ranges::move(ConflictingCopies(profile), std::back_inserter(sites));
   // A conflict that was counted settles the matter, whatever else was not.
   if (Sum(sites, &Site::excess_transactions) == 0) RequireEveryCopyJudged(profile, matcher);
-  const auto is_copy = [](const Site& site) { return site.mechanism == Mechanism::kAsyncCopy; };
-  if (sites.empty() && std::ranges::none_of(profile.sites(), is_copy)) {
+  if (sites.empty() && !Uses(profile, Mechanism::kAsyncCopy)) {
     ThrowNothingToJudge(profile, "shared", matcher);
   }
   return HasNoExcess(profile, std::move(sites), "wavefront", out);

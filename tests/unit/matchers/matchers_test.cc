@@ -117,6 +117,26 @@ TEST(SiteMatchers, RefuseWhenThereIsNothingToJudge) {
   EXPECT_THAT(Refusal(Profile(), HasNoLocalTraffic()), HasSubstr("This Profile is empty"));
 }
 
+TEST(SiteMatchers, JudgeWhatHasAPriceBesideWhatHasNone) {
+  Site operands = SharedLoad();
+  operands.mechanism = Mechanism::kWgmma;
+  const Profile p =
+      ProfileOf({Unpriced(Mechanism::kTma), Unpriced(Mechanism::kTexture),
+                 Unpriced(Mechanism::kRemoteShared, Space::kShared), operands, GlobalStore()});
+  EXPECT_THAT(p, IsCoalesced());
+  EXPECT_THAT(p, HasNoBankConflicts());
+  EXPECT_THAT(p, HasAccessWidthAtLeast(4));
+  operands.transactions *= 2;
+  EXPECT_THAT(ProfileOf({operands}), Not(HasNoBankConflicts()));
+}
+
+TEST(SiteMatchers, NameTheCounterOfTrafficThatTheyCannotJudge) {
+  EXPECT_THAT(Refusal(ProfileOf({Unpriced(Mechanism::kTma)}), IsCoalesced()),
+              HasSubstr(R"(Counters({"tma_load_transactions", "tma_store_transactions"}))"));
+  EXPECT_THAT(Refusal(ProfileOf({Unpriced(Mechanism::kTexture)}), IsCoalesced()),
+              HasSubstr(R"(Counters({"texture_transactions"}))"));
+}
+
 TEST(SiteMatchers, RefuseAGapInTheirOwnSpaceOnly) {
   const std::vector<Site> sites = {GlobalLoad(), SharedLoad()};
   const std::tuple<ProfileMatcher, Space, Space> cases[] = {
