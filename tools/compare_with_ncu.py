@@ -24,10 +24,6 @@ from typing import Any
 NCU_OUTPUT = "ncu.csv"
 LAUNCH_ORDER = "workloads.txt"
 
-# ncu adds the wavefronts in which cp.async fills shared memory to those of loads and stores.
-# To warpcheck, cp.async is a global load only.
-WITH_CP_ASYNC = {"async_copy"}
-
 
 @dataclass(frozen=True)
 class Quantity:
@@ -135,7 +131,6 @@ def compare(workload: str, profile: dict[str, Any], row: dict[str, str]) -> list
     return [
         Comparison(workload, quantity, quantity.in_profile(profile), quantity.in_ncu(row))
         for quantity in QUANTITIES
-        if not (workload in WITH_CP_ASYNC and quantity.space == "shared")
     ]
 
 
@@ -162,8 +157,6 @@ def report(folder: Path) -> bool:
         equal = f"{sum(each.equal for each in of_it)}/{len(of_it)}"
         not_zero = sum(bool(each.theirs) for each in of_it)
         print(f"{quantity!s:<27}{equal:>7}{not_zero:>10}  {' + '.join(quantity.ncu_metrics)}")
-    for workload in sorted(WITH_CP_ASYNC.intersection(workloads)):
-        print(f"{workload}: wavefronts not compared, as ncu's include those of cp.async")
     differences = [each for each in comparisons if not each.equal]
     for difference in differences:
         print(difference)

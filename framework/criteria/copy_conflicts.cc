@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <iterator>
 #include <utility>
-
-#include <warpcheck/error.h>
 
 #include "core/catalogue.h"
 #include "core/gaps.h"
@@ -24,9 +23,10 @@ bool UsesLinesEvenly(std::uint64_t bytes, std::uint64_t lines) {
 
 // The most wavefronts that the copy may take if its destination is well laid out. The rules behind
 // this are in memory/rules/async_copy.cc.
-std::uint64_t WavefrontsDueToSource(const Site& source, const Site& copy) {
+std::uint64_t WavefrontsDueToSource(const Site& copy) {
   const std::uint64_t bytes_written = copy.lanes * copy.width;
-  const std::uint64_t bytes_read = std::min(bytes_written, source.ideal_bytes());
+  const std::uint64_t bytes_read =
+      std::min(bytes_written, copy.ideal_source_sectors * kSectorBytes);
   const bool fills_with_zeros = bytes_read < bytes_written;
   const bool is_compact = !fills_with_zeros && copy.lines <= copy.ideal_transactions;
 
@@ -36,7 +36,7 @@ std::uint64_t WavefrontsDueToSource(const Site& source, const Site& copy) {
     // Rows straddle lines, so each row of the destination may begin in the middle of one.
     wavefronts += copy.ideal_transactions;
     // If they straddle sectors too, the two halves of each travel apart.
-    if (copy.width == 16 && source.excess_transactions() != 0) wavefronts *= 2;
+    if (copy.width == 16 && copy.source_sectors > copy.ideal_source_sectors) wavefronts *= 2;
   }
   if (fills_with_zeros) wavefronts += copy.ideal_transactions;
   return std::max(wavefronts, copy.ideal_transactions);
@@ -57,16 +57,9 @@ bool IsSameCode(const Stack& one, const Stack& other) {
 
 std::vector<Site> ConflictingCopies(const Profile& profile) {
   std::vector<Site> conflicting;
-  const Site* source = nullptr;  // Every backend lists a copy's global side before its shared one.
-  for (const Site& site : profile.sites()) {
-    if (site.mechanism != Mechanism::kAsyncCopy) continue;
-    if (site.space == Space::kGlobal) {
-      source = &site;
-      continue;
-    }
-    if (source == nullptr) throw Error("A cp.async has a site in shared memory, but no source.");
-    if (site.transactions > WavefrontsDueToSource(*source, site)) conflicting.push_back(site);
-  }
+  std::ranges::copy_if(profile.sites(), std::back_inserter(conflicting), [](const Site& site) {
+    return kCopiedToShared.Covers(site) && site.transactions > WavefrontsDueToSource(site);
+  });
   return conflicting;
 }
 

@@ -114,6 +114,8 @@ void Members(auto& member, Tag<Site>, auto& site) {
   }
   MemberUnless(member, "lanes", site.lanes, 0);
   MemberUnless(member, "collisions", site.collisions, 0);
+  MemberUnless(member, "source_sectors", site.source_sectors, 0);
+  MemberUnless(member, "ideal_source_sectors", site.ideal_source_sectors, 0);
   StackMembers(member, site.stack);
   member("sample", site.sample);
   member("sized", site.sized);

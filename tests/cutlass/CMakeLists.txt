@@ -8,7 +8,8 @@ if(NOT CUTLASS_INCLUDE_DIR)
   return()
 endif()
 
-warpcheck_add_test(cutlass_test SOURCES cutlass_test.cc gemm.cu tile_copies.cu
+warpcheck_add_test(cutlass_test
+  SOURCES cute_gemm.cu cute_gemm_test.cc cutlass_test.cc gemm.cu tile_copies.cu
   PROPERTIES LABELS cutlass)
 _warpcheck_own_target(cutlass_test)
 target_include_directories(cutlass_test PRIVATE "${warpcheck_SOURCE_DIR}/tests")
@@ -23,3 +24,13 @@ if(NOT architectures)
   set(architectures 80)
 endif()
 set_target_properties(cutlass_test PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+
+find_package(Python3 3.9 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME CuteGemms.WithoutASwizzleFailTheirBaseline
+    COMMAND Python3::Interpreter -B "${warpcheck_SOURCE_DIR}/tests/support/unswizzled.py"
+      $<TARGET_FILE:cutlass_test> CuteGemms.DISABLED_MatchTheirBaseline
+      "${CMAKE_CURRENT_SOURCE_DIR}/cute_gemm.cu")
+  set_tests_properties(CuteGemms.WithoutASwizzleFailTheirBaseline PROPERTIES
+    LABELS cutlass SKIP_RETURN_CODE 77)
+endif()

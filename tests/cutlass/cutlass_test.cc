@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels.h"
-#include "programs/program_test.h"
+#include "sm80_test.h"
 
 namespace warpcheck::test {
 namespace {
@@ -26,16 +26,8 @@ std::string TextOf(const SourceLocation& location) {
   return text;
 }
 
-class Cutlass : public KernelTest {
+class Cutlass : public Sm80Test {
  protected:
-  void SetUp() override {
-    KernelTest::SetUp();
-    if (IsSkipped()) return;
-    int major = 0;
-    CheckCuda(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
-    if (major < 8) GTEST_SKIP() << "cp.async needs sm_80.";
-  }
-
   // Multiplies matrices of ones, and checks the product.
   static Profile MeasureGemm(int m, int n, int k, Options options = {}) {
     const auto ones = [](int count) { return DeviceArray(std::vector<__half>(count, 1.0F)); };
@@ -74,6 +66,19 @@ class Cutlass : public KernelTest {
 };
 
 TEST_F(Cutlass, GemmWithWholeTiles) { ExpectTheHardwaresSectors(256, 384, 256); }
+
+// A warp copies 64 bytes from each of eight rows, and so from eight lines. That takes twice the
+// ideal wavefronts, through no fault of the layout in shared memory.
+TEST_F(Cutlass, GemmTakesAWavefrontForEachLineThatItCopies) {
+  const Profile p = MeasureGemm(128, 128, 256).CountedOnly();
+  EXPECT_ASYNC_COPY_REQUESTS(p, testing::Gt(0));
+  EXPECT_ASYNC_COPY_WAVEFRONTS(p, 8 * p["async_copy_requests"]);
+}
+
+// Every other row starts in the middle of a sector.
+TEST_F(Cutlass, GemmWithMisalignedRowsHasNoConflicts) {
+  EXPECT_THAT(MeasureGemm(72, 136, 200), HasNoBankConflicts());
+}
 
 TEST_F(Cutlass, GemmWithPartialTiles) { ExpectTheHardwaresSectors(200, 144, 112); }
 

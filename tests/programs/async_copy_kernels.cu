@@ -53,6 +53,30 @@ __global__ void misaligned_rows(const float4* in) {
   WaitForCopies();
 }
 
+// NOLINTNEXTLINE(misc-unused-parameters): as above.
+__global__ void copy_tile(const char* in, TileCopy copy) {
+#if __CUDA_ARCH__ >= 800
+  __shared__ __align__(128) char tile[4096];
+  const int lanes_per_row = copy.row_bytes / copy.width;
+  const int row = threadIdx.x / lanes_per_row;
+  const int column = threadIdx.x % lanes_per_row;
+  const char* const from = in + row * copy.source_pitch + column * copy.width;
+  const unsigned to =
+      __cvta_generic_to_shared(tile) + row * copy.tile_pitch + column * copy.tile_stride;
+  const int bytes = row < copy.rows_read ? copy.width : 0;
+  // The loops keep ptxas from making guards of these choices.
+#define COPY_IF(condition, cache, width)                                                           \
+  _Pragma("unroll 1") for (int left = (condition) ? gridDim.x : 0; left > 0; --left) asm volatile( \
+      "cp.async." #cache ".shared.global [%0], [%1], " #width ", %2;" ::"r"(to), "l"(from),        \
+      "r"(bytes) : "memory")
+  COPY_IF(copy.past_l1, cg, 16);
+  COPY_IF(!copy.past_l1 && copy.width == 16, ca, 16);
+  COPY_IF(copy.width == 8, ca, 8);
+  COPY_IF(copy.width == 4, ca, 4);
+  WaitForCopies();
+#endif
+}
+
 const float4* Vectors(const float* in) { return reinterpret_cast<const float4*>(in); }
 
 }  // namespace
@@ -72,5 +96,9 @@ void CopyUnderManyGuards(const float* in, unsigned mask, int strided) {
 void CopyOrFillWithZeros(const float* in, int lanes) { or_zeros<<<1, 32>>>(Vectors(in), lanes); }
 
 void CopyMisalignedRows(const float* in) { misaligned_rows<<<1, 32>>>(Vectors(in)); }
+
+void CopyTile(const float* in, const TileCopy& copy) {
+  copy_tile<<<1, 32>>>(reinterpret_cast<const char*>(in), copy);
+}
 
 }  // namespace warpcheck::test

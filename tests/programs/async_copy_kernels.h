@@ -1,4 +1,4 @@
-// Kernels that use cp.async.cg as a pipelined GEMM does. Each starts one warp, and copies from
+// Kernels that use cp.async as a pipelined GEMM does. Each starts one warp, and copies from
 // `in`, which must have kCopiedFloats floats.
 
 #pragma once
@@ -23,5 +23,18 @@ void CopyOrFillWithZeros(const float* in, int lanes);
 
 // Eight rows of 64 bytes, every other one of which starts in the middle of a sector.
 void CopyMisalignedRows(const float* in);
+
+// How the lanes of one warp copy rows into a tile, with consecutive lanes along each row.
+struct TileCopy {
+  int width = 16;              // The bytes for each lane.
+  bool past_l1 = width == 16;  // .cg, or else .ca.
+  int row_bytes = 128;
+  int source_pitch = 512;
+  int tile_pitch = row_bytes;
+  int tile_stride = width;  // From one lane of a row to the next.
+  int rows_read = 32;       // Any others are filled with zeros.
+};
+
+void CopyTile(const float* in, const TileCopy& copy);
 
 }  // namespace warpcheck::test

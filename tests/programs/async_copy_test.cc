@@ -1,5 +1,5 @@
-// The sectors of cp.async.cg. CUPTI cannot count one that ptxas guards with predicate P0, so on a
-// GPU a guarded copy may be a gap. It is never another number.
+// The costs of cp.async. CUPTI cannot count a cp.async.cg that ptxas guards with predicate P0, so
+// on a GPU a guarded copy may be a gap. It is never another number.
 
 #include <functional>
 
@@ -21,6 +21,7 @@ class AsyncCopies : public KernelTest {
     Profile p = Measure(work);
     if (p.backend() == "gpu" && !p.Has("gld_transactions")) {
       EXPECT_THAT([&] { p["gld_transactions"]; }, FailsWith(kFetchedSectors));
+      EXPECT_THAT([&] { p["async_copy_wavefronts"]; }, FailsWith("predicate P0"));
       EXPECT_EQ(Measure(work, Options().Counters({kFetchedSectors}))[kFetchedSectors], sectors);
     } else {
       EXPECT_GLD_TRANSACTIONS(p, sectors);
@@ -64,6 +65,52 @@ TEST_F(AsyncCopies, WithASourceSizeInPlaceOfAGuardAreCounted) {
 // twice.
 TEST_F(AsyncCopies, CountASectorForEachBlockThatItGoesTo) {
   EXPECT_GLD_TRANSACTIONS(Measure([&] { CopyMisalignedRows(in.data()); }), 24);
+}
+
+TEST_F(AsyncCopies, ConflictOnlyWhereTheDestinationIsAtFault) {
+  const struct {
+    const char* what;
+    TileCopy copy;
+    int wavefronts;
+    bool conflicts;
+  } cases[] = {
+      {"whole lines", {}, 4, false},
+      {"half lines", {.row_bytes = 64}, 8, false},
+      {"a line for each lane", {.row_bytes = 16}, 32, false},
+      {"rows that straddle lines", {.source_pitch = 160}, 7, false},
+      {"rows that straddle sectors", {.row_bytes = 64, .source_pitch = 80}, 15, false},
+      {"half of the rows are zeros", {.row_bytes = 64, .rows_read = 4}, 6, false},
+      {"all rows are zeros", {.rows_read = 0}, 4, false},
+      {"padded by a chunk", {.tile_pitch = 144}, 10, true},
+      {"padded by a sector", {.tile_pitch = 160}, 7, true},
+      {"half lines, padded", {.row_bytes = 64, .tile_pitch = 80}, 15, true},
+      {"transposed", {.tile_pitch = 16, .tile_stride = 128}, 32, true},
+      {"transposed, from anywhere",
+       {.source_pitch = 144, .tile_pitch = 16, .tile_stride = 128},
+       32,
+       true},
+      {".ca, padded", {.past_l1 = false, .tile_pitch = 144}, 4, false},
+      {".ca, half lines", {.past_l1 = false, .row_bytes = 64}, 8, false},
+      {".ca, strided", {.past_l1 = false, .tile_pitch = 256, .tile_stride = 32}, 8, true},
+      {"doubles", {.width = 8, .row_bytes = 32}, 8, false},
+      {"doubles, strided", {.width = 8, .tile_pitch = 256, .tile_stride = 16}, 4, true},
+      {"words, transposed",
+       {.width = 4, .row_bytes = 32, .tile_pitch = 4, .tile_stride = 128},
+       11,
+       true},
+      {"words, transposed and padded",
+       {.width = 4, .row_bytes = 32, .tile_pitch = 4, .tile_stride = 144},
+       4,
+       false},
+  };
+  for (const auto& each : cases) {
+    SCOPED_TRACE(each.what);
+    const Profile p = Measure([&] { CopyTile(in.data(), each.copy); });
+    EXPECT_ASYNC_COPY_WAVEFRONTS(p, each.wavefronts);
+    EXPECT_EQ(testing::Value(p, HasNoBankConflicts()), !each.conflicts);
+    EXPECT_EQ(testing::Value(p.Shared(), HasNoBankConflicts()), !each.conflicts);
+    EXPECT_BANK_CONFLICTS(p, 0);
+  }
 }
 
 }  // namespace

@@ -273,6 +273,16 @@ DROPPED_TILE = (
 
 BROKEN_SWIZZLE = (
     Regression(
+        "cp.async's swizzle becomes padding",
+        "async_swizzled",
+        "sum_rows_async",
+        {
+            "kLayout == TileLayout::kPadded": "kLayout != TileLayout::kDense",
+            "kLayout == TileLayout::kSwizzled ? column ^ row % kChunksPerTileRow : ": "",
+        },
+        ("__pipeline_memcpy_async",),
+    ),
+    Regression(
         "the mask is a bit short",
         "transpose_swizzled",
         "transpose_swizzled",

@@ -71,10 +71,17 @@ TEST_F(Broadcast, MakesAsManyRequestsAndFarFewerBankReads) {
   EXPECT_BANK_READS(broadcast, consecutive["bank_reads"] / 32);
 }
 
-class AsyncCopy : public KernelTest {};
+class AsyncCopy : public KernelTest {
+ protected:
+  // A warp's request copies four rows. As many requests read the tile.
+  static constexpr int kRequests = kAsyncPasses * kAsyncRows / 4;
+
+  void SetUp() override {
+    if (!kernels::CanCopyAsync()) GTEST_SKIP() << "cp.async needs sm_80";
+  }
+};
 
 TEST_F(AsyncCopy, IsAGlobalLoadAndNoSharedStore) {
-  if (!kernels::CanCopyAsync()) GTEST_SKIP() << "cp.async needs sm_80";
   const Profile p = MeasureAndVerify("async_copy");
   EXPECT_GLD_REQUESTS(p.Only("cp-async"), kWarps);
   EXPECT_GLD_TRANSACTIONS(p, 16 * kWarps);
@@ -82,6 +89,37 @@ TEST_F(AsyncCopy, IsAGlobalLoadAndNoSharedStore) {
   EXPECT_SHARED_STORE_REQUESTS(p, 0);
   EXPECT_SHARED_LOAD_REQUESTS(p, kWarps);
   EXPECT_SHARED_LOAD_TRANSACTIONS(p, 4 * kWarps);
+}
+
+TEST_F(AsyncCopy, ADenseTileIsCheapToFillAndDearToRead) {
+  const Profile p = MeasureAndVerify("async_dense");
+  EXPECT_ASYNC_COPY_REQUESTS(p.Only("fill-tile"), kRequests);
+  EXPECT_ASYNC_COPY_WAVEFRONTS(p, 4 * kRequests);
+  EXPECT_GLD_TRANSACTIONS(p, 16 * kRequests);
+  EXPECT_SHARED_LOAD_TRANSACTIONS(p, 32 * kRequests);
+  EXPECT_THAT(p.Only("fill-tile"), HasNoBankConflicts());
+  EXPECT_THAT(p.Only("read-tile"), ::testing::Not(HasNoBankConflicts()));
+}
+
+// Of every eight rows, one fills a row of the banks, in one wavefront. Three start at another
+// sector and lie across two rows. The other four start in the middle of a sector, so the halves of
+// each sector are fetched and written apart: that is three wavefronts if one chunk lies across the
+// boundary, and otherwise four.
+TEST_F(AsyncCopy, PaddingMovesTheCostIntoTheCopy) {
+  const Profile p = MeasureAndVerify("async_padded");
+  EXPECT_ASYNC_COPY_WAVEFRONTS(p, (1 + 3 * 2 + 2 * 3 + 2 * 4) * kRequests / 2);
+  EXPECT_GLD_TRANSACTIONS(p, 24 * kRequests);
+  EXPECT_SHARED_LOAD_TRANSACTIONS(p, 4 * kRequests);
+  EXPECT_BANK_CONFLICTS(p, 0);
+  EXPECT_THAT(p.Only("fill-tile"), ::testing::Not(HasNoBankConflicts()));
+}
+
+TEST_F(AsyncCopy, ASwizzleMakesBothCheap) {
+  const Profile p = MeasureAndVerify("async_swizzled");
+  EXPECT_ASYNC_COPY_WAVEFRONTS(p, 4 * kRequests);
+  EXPECT_GLD_TRANSACTIONS(p, 16 * kRequests);
+  EXPECT_SHARED_LOAD_TRANSACTIONS(p, 4 * kRequests);
+  EXPECT_THAT(p, HasNoBankConflicts());
 }
 
 class LoadMatrix : public KernelTest {};

@@ -20,6 +20,7 @@ using kernels::FragmentLayout;
 using kernels::HistogramMethod;
 using kernels::ReductionOrder;
 using kernels::RegisterBudget;
+using kernels::TileLayout;
 using kernels::TransposeMethod;
 
 template <typename T, typename Function>
@@ -98,6 +99,17 @@ Workload AsyncCopyWorkload() {
       4 * kThreads, [&](int i) { return values[i ^ (4 * (kernels::kAsyncCopyTile - 1))]; });
   return Producing(reversed, [in = DeviceArray(values)](const DeviceArray<float>& out) {
     kernels::ReverseTilesAsync(out.As<float4>(), in.As<float4>(), kThreads);
+  });
+}
+
+Workload AsyncTileWorkload(TileLayout layout) {
+  const auto words = SmallNumbers<int>(kAsyncRows * kernels::kAsyncRowWords);
+  const auto sums = Tabulate<int>(kAsyncRows, [&](int row) {
+    const auto first = words.begin() + row * kernels::kAsyncRowWords;
+    return kAsyncPasses * std::accumulate(first, first + kernels::kAsyncRowWords, 0);
+  });
+  return Producing(sums, [layout, in = DeviceArray(words)](const auto& out) {
+    kernels::SumRowsAsync(out.data(), in.data(), kAsyncRows, kAsyncPasses, layout);
   });
 }
 
@@ -261,6 +273,12 @@ std::span<const Reference> References() {
       {"banks_8_bytes", [] { return BanksWorkload(8, 1); }},
       {"banks_16_bytes", [] { return BanksWorkload(16, 1); }, 20},
       {"async_copy", AsyncCopyWorkload, 80, kernels::CanCopyAsync},
+      {"async_dense", [] { return AsyncTileWorkload(TileLayout::kDense); }, 80,
+       kernels::CanCopyAsync},
+      {"async_padded", [] { return AsyncTileWorkload(TileLayout::kPadded); }, 80,
+       kernels::CanCopyAsync},
+      {"async_swizzled", [] { return AsyncTileWorkload(TileLayout::kSwizzled); }, 80,
+       kernels::CanCopyAsync},
       {"tma_narrow_boxes", [] { return TmaCopyWorkload(kSide, kSide, 4); }, 90, kernels::CanUseTma},
       {"tma_wide_boxes", [] { return TmaCopyWorkload(kSide, kSide, 128); }, 90, kernels::CanUseTma},
       {"fragments_dense", [] { return FragmentsWorkload(FragmentLayout::kDense); }, 75},

@@ -33,6 +33,8 @@ inline constexpr int kThreads = 8192;       // Of a kernel that gives each threa
 inline constexpr int kTableThreads = 1024;  // Of SumPrivateTable, whose threads do far more.
 inline constexpr int kPasses = 8;           // Of Reread.
 inline constexpr int kBankLoads = 1000;     // By the single warp of ReadBanks.
+inline constexpr int kAsyncRows = 512;      // Of SumRowsAsync,
+inline constexpr int kAsyncPasses = 2;      // which copies each so many times.
 
 // The workloads that tests also take at other sizes and in other shapes.
 Workload RereadWorkload(int n, int block_size);

@@ -102,6 +102,8 @@ Site SiteOf(const InstructionClass& type, const ColumnValues& counts) {
     if (type.mechanism == kAsyncCopy) {
       site.lines = counts[kLines];
       site.lanes = counts[kCopyingLanes];
+      site.source_sectors = counts[kGlobalSectors];
+      site.ideal_source_sectors = counts[kIdealGlobalSectors];
     }
   } else {
     site.transactions = site.ideal_transactions = counts[kLocalSectors];

@@ -66,6 +66,11 @@ std::vector<Site> SitePricer::Sites() const {
   for (const auto& [key, total] : totals_) {
     Site& site = sites.emplace_back(total.site);
     AddTo(site, total.cost.total);
+    if (site.mechanism == Mechanism::kAsyncCopy && site.space == Space::kShared) {
+      const Site& source = sites[sites.size() - 2];  // It has the same position, and sorts first.
+      site.source_sectors = source.transactions;
+      site.ideal_source_sectors = source.ideal_transactions;
+    }
     if (total.cost.worst.transactions != 0) site.sample = total.cost.sample;
   }
   return sites;

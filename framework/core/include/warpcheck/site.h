@@ -141,6 +141,10 @@ struct Site {
   std::uint64_t lanes = 0;
   // The lanes of global atomics that wait for another lane of their request, at the same address.
   std::uint64_t collisions = 0;
+  // The wavefronts of a cp.async depend on its source. So its shared site also has the sectors of
+  // its global one, and their ideal, and in `lines` its lines.
+  std::uint64_t source_sectors = 0;
+  std::uint64_t ideal_source_sectors = 0;
 
   std::uint64_t excess_transactions() const { return transactions - ideal_transactions; }
   // For global and local memory only. Efficiency is ideal_bytes() as a share of bytes_moved().
