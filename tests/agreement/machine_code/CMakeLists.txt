@@ -8,7 +8,7 @@ add_executable(machine_code_compare compare.cc)
 _warpcheck_agreement_target(machine_code_compare)
 target_link_libraries(machine_code_compare PRIVATE machine_code_comparison)
 
-add_executable(machine_code_test harness_test.cc machine_code_test.cc)
+add_executable(machine_code_test encoding_test.cc harness_test.cc machine_code_test.cc)
 _warpcheck_agreement_target(machine_code_test)
 target_link_libraries(machine_code_test PRIVATE machine_code_comparison agreement_main)
 target_compile_definitions(machine_code_test PRIVATE
@@ -43,7 +43,7 @@ set(targets
 if(CMAKE_CUDA_HOST_COMPILER)
   list(APPEND targets "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
 endif()
-foreach(source IN LISTS kernels)
+foreach(source IN LISTS kernels ITEMS "${CMAKE_CURRENT_SOURCE_DIR}/encodings.cu")
   cmake_path(GET source STEM stem)
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME set)

@@ -25,11 +25,18 @@ struct Form {
   Kind kind;
   int width;
   int matrices;
+  bool is_constant = false;
 
   auto operator<=>(const Form&) const = default;
 };
 
+Form FormOf(const internal::model::MemoryInstruction& instruction) {
+  return {instruction.space, instruction.kind, instruction.width, instruction.matrices,
+          instruction.is_constant};
+}
+
 std::string Describe(const Form& form) {
+  if (form.is_constant) return fmt::format("constant load {} B", form.width);
   return fmt::format(
       "{} {} {}", form.space ? Name(*form.space) : "generic", Name(form.kind),
       form.matrices != 0 ? fmt::format("x{}", form.matrices) : fmt::format("{} B", form.width));
@@ -59,7 +66,7 @@ std::vector<KernelListings> ListKernels(const std::filesystem::path& fat_binary,
   internal::model::LoadedBinary module(&wrapper, capability, memory);
 
   std::vector<KernelListings> kernels;
-  for (auto& [symbol, instructions] : Disassemble(cubin->payload)) {
+  for (auto& [symbol, instructions] : ParseDisassembly(RunNvdisasm(cubin->payload))) {
     const internal::model::LoadedKernel& function = module.KernelNamed(symbol);
     const internal::model::RegisterUse& use = module.RegisterUseOf(function);
     KernelListings kernel{.name = function.name.substr(0, function.name.find('<')),
@@ -81,12 +88,13 @@ std::vector<KernelListings> ListKernels(const std::filesystem::path& fat_binary,
 
 Difference Compare(const Instructions& machine, const Instructions& model) {
   std::map<Form, int> excess;
-  for (const auto& each : model) ++excess[{each.space, each.kind, each.width, each.matrices}];
-  for (const auto& each : machine) --excess[{each.space, each.kind, each.width, each.matrices}];
+  for (const auto& each : model) ++excess[FormOf(each)];
+  for (const auto& each : machine) --excess[FormOf(each)];
   for (auto& [generic, generic_excess] : excess) {
     if (generic.space) continue;
     for (auto& [form, form_excess] : excess) {
-      if (Form{std::nullopt, form.kind, form.width, form.matrices} != generic) continue;
+      if (Form{std::nullopt, form.kind, form.width, form.matrices, form.is_constant} != generic)
+        continue;
       if (generic_excess * form_excess >= 0) continue;
       const int moved =
           std::abs(generic_excess) < std::abs(form_excess) ? generic_excess : -form_excess;

@@ -10,6 +10,9 @@
 
 namespace warpcheck::agreement {
 
+// The architectures that the build compiles the corpus for.
+inline constexpr int kCapabilities[] = {75, 80, 89, 90, 100, 120};
+
 using Instructions = std::vector<internal::model::MemoryInstruction>;
 
 // The two lists of one kernel, on one architecture. Local accesses are left out where the model

@@ -14,6 +14,7 @@
 #include <warpcheck/error.h>
 
 #include "agreement/recording.h"
+#include "binary/machine_code.h"
 #include "support/command.h"
 
 namespace warpcheck::agreement {
@@ -41,15 +42,26 @@ constexpr std::pair<std::string_view, int> kWidths[] = {
     {"S64", 8},  {"F64", 8},    {"F32x2", 8},  {"F16x4", 8},   {"BF16x4", 8},
     {"128", 16}, {"F32x4", 16}, {"F16x8", 16}, {"BF16x8", 16}, {"256", 32}};
 
-// Of "LDG.E.64".
-std::optional<internal::model::MemoryInstruction> Classify(const std::string& mnemonic) {
-  const std::string name = mnemonic.substr(0, mnemonic.find('.'));
-  const auto* opcode = std::ranges::find(kOpcodes, name, &Opcode::name);
+// Whether it loads a __constant__ variable or a parameter at an index.
+bool IsIndexedConstantLoad(const ListedInstruction& listed) {
+  using internal::ConstantLoad;
+  const auto constant = listed.constant();
+  return constant && constant->is_indexed &&
+         (constant->bank == ConstantLoad::kVariableBank ||
+          constant->bank == ConstantLoad::kParameterBank);
+}
+
+std::optional<internal::model::MemoryInstruction> Classify(const ListedInstruction& listed) {
+  const std::string name = listed.name();
+  const bool is_constant = IsIndexedConstantLoad(listed);
+  const auto* opcode = std::ranges::find(kOpcodes, is_constant ? "LDG" : name, &Opcode::name);
   if (opcode == std::end(kOpcodes)) return std::nullopt;
   const auto has = [&](std::string_view modifier) {
-    return (mnemonic + ".").find(fmt::format(".{}.", modifier)) != std::string::npos;
+    return (listed.mnemonic + ".").find(fmt::format(".{}.", modifier)) != std::string::npos;
   };
   internal::model::MemoryInstruction instruction{opcode->space, opcode->kind, 4};
+  instruction.is_constant = is_constant;
+  instruction.location = listed.location;
   if (name == "LDSM" || name == "STSM") {
     instruction.width = 16;
     instruction.matrices = has("4") ? 4 : has("2") ? 2 : 1;
@@ -71,10 +83,22 @@ SourceLocation LocationOf(const std::string& line) {
 
 }  // namespace
 
-Disassembly ParseDisassembly(const std::string& text) {
+std::optional<ListedInstruction::Constant> ListedInstruction::constant() const {
+  constexpr std::string_view kOpening = "c[0x";
+  const std::size_t bank = operands.find(kOpening);
+  if (bank == std::string::npos) return std::nullopt;
+  const std::string address = operands.substr(operands.find('[', bank + kOpening.size()) + 1);
+  const bool has_register = address.starts_with('R') || address.starts_with("UR");
+  return Constant{
+      .bank =
+          static_cast<unsigned>(std::stoi(operands.substr(bank + kOpening.size()), nullptr, 16)),
+      .is_indexed = has_register && !address.starts_with("RZ") && !address.starts_with("URZ")};
+}
+
+std::map<std::string, std::vector<ListedInstruction>> ListInstructions(const std::string& text) {
   constexpr std::string_view kSection = ".text.";
-  Disassembly kernels;
-  std::vector<internal::model::MemoryInstruction>* kernel = nullptr;
+  std::map<std::string, std::vector<ListedInstruction>> kernels;
+  std::vector<ListedInstruction>* kernel = nullptr;
   std::optional<SourceLocation> location;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
@@ -87,19 +111,32 @@ Disassembly ParseDisassembly(const std::string& text) {
     if (kernel == nullptr || address_end == std::string::npos) continue;
 
     std::istringstream words(line.substr(address_end + 2));
-    std::string word;
-    words >> word;
-    if (word == "@!PT") continue;
-    if (word.starts_with('@')) words >> word;
-    if (auto instruction = Classify(word)) {
-      instruction->location = location;
-      kernel->push_back(*instruction);
+    ListedInstruction& listed = kernel->emplace_back();
+    listed.offset = std::stoull(line.substr(line.find("/*") + 2), nullptr, 16);
+    listed.location = location;
+    words >> listed.mnemonic;
+    if (listed.mnemonic.starts_with('@')) {
+      listed.guard = listed.mnemonic;
+      words >> listed.mnemonic;
+    }
+    std::getline(words, listed.operands);
+  }
+  return kernels;
+}
+
+Disassembly ParseDisassembly(const std::string& text) {
+  Disassembly kernels;
+  for (const auto& [symbol, instructions] : ListInstructions(text)) {
+    auto& kernel = kernels[symbol];
+    for (const ListedInstruction& listed : instructions) {
+      const auto instruction = Classify(listed);
+      if (instruction && listed.guard != "@!PT") kernel.push_back(*instruction);
     }
   }
   return kernels;
 }
 
-Disassembly Disassemble(internal::Bytes cubin) {
+std::string RunNvdisasm(internal::Bytes cubin) {
   const std::filesystem::path file =
       std::filesystem::temp_directory_path() / fmt::format("warpcheck_{}.cubin", getpid());
   WriteFile(file, {reinterpret_cast<const char*>(cubin.data()), cubin.size()});
@@ -110,7 +147,7 @@ Disassembly Disassemble(internal::Bytes cubin) {
     throw Error(
         fmt::format("nvdisasm failed. Put it on PATH, or name it in NVDISASM.\n{}", outcome.text));
   }
-  return ParseDisassembly(outcome.text);
+  return outcome.text;
 }
 
 }  // namespace warpcheck::agreement

@@ -23,11 +23,14 @@ TEST(Disassembly, ListsEachKernelsMemoryInstructions) {
         /*0060*/                   STS.U16 [R0+0x64], R4 ;
 .text.second:
         /*0000*/                   STL.128 [R1], R4 ;
+        /*0010*/                   LDC.64 R2, c[0x3][R0+0x8] ;
+        /*0020*/                   LDC R3, c[0x3][RZ] ;
+        /*0030*/                   LDC R8, c[0x2][R3+0x1c] ;
 )");
   EXPECT_EQ(Compare({}, kernels.at("first")).text,
             "+1 generic atomic 8 B, +1 global load 8 B, +1 shared load x2, +1 shared store 2 B");
   EXPECT_EQ(kernels.at("first").at(0).location.value_or(SourceLocation()).line, 12);
-  EXPECT_EQ(Compare({}, kernels.at("second")).text, "+1 local store 16 B");
+  EXPECT_EQ(Compare({}, kernels.at("second")).text, "+1 constant load 8 B, +1 local store 16 B");
 }
 
 internal::model::MemoryInstruction Load(std::optional<Space> space, int width) {

@@ -69,8 +69,6 @@ TEST_P(MachineCode, HasTheMemoryInstructionsThatTheModelExpects) {
       << "Mend the model, or bring tests/agreement/machine_code/known_differences.h up to date.";
 }
 
-constexpr int kCapabilities[] = {75, 80, 89, 90, 100, 120};
-
 INSTANTIATE_TEST_SUITE_P(Corpus, MachineCode, testing::ValuesIn(kCapabilities),
                          [](const auto& each) { return fmt::format("sm_{}", each.param); });
 

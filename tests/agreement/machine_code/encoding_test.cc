@@ -1,0 +1,93 @@
+// What binary/machine_code.h reads from each instruction's bits, against what nvdisasm prints.
+
+#include <map>
+#include <set>
+#include <string>
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "agreement/machine_code/comparison.h"
+#include "agreement/machine_code/disassembly.h"
+#include "agreement/recording.h"
+#include "binary/fat_binary.h"
+#include "binary/machine_code.h"
+
+namespace warpcheck::agreement {
+namespace {
+
+using ::testing::IsSupersetOf;
+using ::testing::UnorderedElementsAre;
+
+constexpr const char* kEncodings = WARPCHECK_FAT_BINARIES "/machine_code/encodings.fatbin";
+
+// These two say what an instruction does with constants and surfaces, in the same words.
+std::string FromBits(const internal::MachineInstruction& instruction) {
+  if (const auto kind = instruction.AsSurfaceAccess())
+    return fmt::format("surface {}", Name(*kind));
+  if (const auto load = instruction.AsConstantLoad()) {
+    return fmt::format("{} load of bank {}{}", load->is_uniform ? "uniform" : "lanes'", load->bank,
+                       load->is_indexed ? " at an index" : "");
+  }
+  return instruction.ReadsConstantVariable() ? "operand" : "";
+}
+
+std::string FromText(const ListedInstruction& instruction) {
+  const std::map<std::string, std::string> surface_kinds = {
+      {"SULD", "load"}, {"SUST", "store"}, {"SURED", "atomic"}, {"SUATOM", "atomic"}};
+  const std::string name = instruction.name();
+  if (surface_kinds.contains(name)) return "surface " + surface_kinds.at(name);
+  const auto constant = instruction.constant();
+  if (!constant) return "";
+  if (name != "LDC" && name != "ULDC" && name != "LDCU")
+    return constant->bank == 3 ? "operand" : "";
+  return fmt::format("{} load of bank {}{}", name == "LDC" ? "lanes'" : "uniform", constant->bank,
+                     constant->is_indexed ? " at an index" : "");
+}
+
+class Encodings : public testing::TestWithParam<int> {};
+
+TEST_P(Encodings, AreReadAsNvdisasmReadsThem) {
+  const std::string bytes = ReadRecordFile(kEncodings);
+  const auto images = internal::ParseFatBinary(bytes);
+  const internal::Bytes payload = SelectCubin(images, GetParam())->payload;
+  const internal::Cubin cubin(payload);
+
+  std::set<std::string> seen;
+  std::set<std::string> readers;
+  for (const auto& [kernel, instructions] : ListInstructions(RunNvdisasm(payload))) {
+    const internal::FunctionText text(cubin, kernel);
+    if (text.ReadsConstantVariable()) readers.insert(kernel);
+    for (const ListedInstruction& listed : instructions) {
+      EXPECT_EQ(FromBits(text.At(listed.offset).value()), FromText(listed))
+          << kernel << ": " << listed.mnemonic << listed.operands;
+      seen.insert(FromText(listed));
+    }
+  }
+  EXPECT_THAT(
+      seen, IsSupersetOf({"surface load", "surface store", "surface atomic",
+                          "lanes' load of bank 3 at an index", "lanes' load of bank 0 at an index",
+                          "uniform load of bank 3 at an index", "uniform load of bank 0"}));
+  EXPECT_THAT(readers, UnorderedElementsAre("by_lane", "neighbours", "by_warp", "as_second_operand",
+                                            "as_third_operand", "as_other_operands"));
+}
+
+TEST_P(Encodings, HaveTheConstantLoadsThatTheModelExpects) {
+  std::map<std::string, std::size_t> loads;
+  for (KernelListings& kernel : ListKernels(kEncodings, GetParam())) {
+    for (Instructions* list : {&kernel.machine, &kernel.model}) {
+      std::erase_if(*list, [](const auto& each) { return !each.is_constant; });
+    }
+    EXPECT_EQ(Compare(kernel.machine, kernel.model).text, "") << kernel.name;
+    if (!kernel.model.empty()) loads[kernel.name] = kernel.model.size();
+  }
+  const decltype(loads) expected = {
+      {"by_lane", 6}, {"neighbours", 4}, {"by_warp", 1}, {"parameter_by_lane", 1}};
+  EXPECT_EQ(loads, expected);
+}
+
+INSTANTIATE_TEST_SUITE_P(Corpus, Encodings, testing::ValuesIn(kCapabilities),
+                         [](const auto& each) { return fmt::format("sm_{}", each.param); });
+
+}  // namespace
+}  // namespace warpcheck::agreement

@@ -1,0 +1,92 @@
+// Kernels that are never run. Their machine code has each way of reading constant memory and of
+// reaching a surface, among instructions that do neither.
+
+#include <initializer_list>
+
+#include <cuda_fp16.h>
+
+__constant__ float floats[256];
+__constant__ double doubles[32];
+__constant__ signed char bytes[64];
+__constant__ short shorts[64];
+__constant__ float4 vectors[32];
+__constant__ __half2 halves[4];
+
+struct Table {
+  int words[64];
+};
+
+extern "C" {
+
+__global__ void by_lane(float* out, float4* wide) {
+  const unsigned i = threadIdx.x;
+  out[i] = floats[i] + doubles[i] + bytes[i] + shorts[i];
+  wide[i] = vectors[i];
+}
+
+__global__ void neighbours(float* out) {
+  const unsigned i = 4 * threadIdx.x;
+  out[i] = floats[i] + floats[i + 1] * floats[i + 2] + floats[i + 3] + bytes[i] * bytes[i + 1];
+}
+
+__global__ void by_warp(float* out, int n) {
+  float sum = 0;
+#pragma unroll 1
+  for (int k = 0; k < n; ++k) sum += floats[k] * out[threadIdx.x + k];
+  out[threadIdx.x] = sum;
+}
+
+__global__ void as_second_operand(float* out) { out[threadIdx.x] *= floats[3]; }
+
+__global__ void as_third_operand(float* out) {
+  out[threadIdx.x] = fmaf(out[threadIdx.x], out[threadIdx.x + 32], floats[3]);
+}
+
+__global__ void as_other_operands(double* out, __half2* pairs, float* converted) {
+  out[threadIdx.x] *= doubles[2];
+  pairs[threadIdx.x] = __hfma2(pairs[threadIdx.x], halves[1], pairs[threadIdx.x + 32]);
+  converted[threadIdx.x] = __float2int_rn(floats[5]) + __frsqrt_rn(floats[6]);
+}
+
+__global__ void parameter_by_lane(int* out, Table table) {
+  out[threadIdx.x] = table.words[threadIdx.x];
+}
+
+// Barrier 3 has its number where a load has its bank. The sine has a table of jumps or of literals,
+// in one of the compiler's own banks.
+__global__ void no_constant_variable(double* out, Table table) {
+  out[threadIdx.x] = sin(out[threadIdx.x]) + table.words[5];
+  asm volatile("bar.sync 3;");
+  switch (static_cast<int>(out[threadIdx.x + 32])) {
+    case 0:
+      out[1] = 1;
+      break;
+    case 1:
+      out[7] *= 3;
+      break;
+    case 2:
+      out[9] += out[2];
+      break;
+    case 3:
+      out[11] = -out[4];
+      break;
+    default:
+      break;
+  }
+}
+
+// The first handle is the same for all lanes, and the second may differ.
+__global__ void surfaces(cudaSurfaceObject_t common, const cudaSurfaceObject_t* own) {
+  const int x = 4 * threadIdx.x;
+  for (const cudaSurfaceObject_t surface : {common, own[threadIdx.x]}) {
+    surf2Dwrite(surf1Dread<int>(surface, x), surface, x, 1);
+    asm volatile("sust.p.1d.b32.trap [%0, {%1}], {%1};" ::"l"(surface), "r"(x));
+    asm volatile("sured.b.add.1d.u32.trap [%0, {%1}], %1;" ::"l"(surface), "r"(x));
+  }
+}
+
+__global__ void textures(float* out, cudaTextureObject_t texture) {
+  out[threadIdx.x] = tex1Dfetch<float>(texture, threadIdx.x);
+}
+
+}  // extern "C"
