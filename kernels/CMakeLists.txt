@@ -5,11 +5,13 @@ add_library(warpcheck_kernels STATIC
   gather.cu
   histogram.cu
   local_memory.cu
+  lookup.cu
   matmul.cu
   matrix_fragments.cu
   particles.cu
   reduction.cu
   reread.cu
+  scatter_add.cu
   tma_copy.cu
   transpose.cu)
 add_library(warpcheck::kernels ALIAS warpcheck_kernels)

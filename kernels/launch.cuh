@@ -18,6 +18,13 @@ inline int BlocksFor(int threads, int block_size = kBlockSize) {
 
 __device__ inline int ThreadInGrid() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
+// For the kernels that divide a warp into equal groups of lanes.
+inline void RequireDivisor(const std::string& what, int value, int whole) {
+  if (value > 0 && whole % value == 0) return;
+  throw std::invalid_argument(what + " is " + std::to_string(value) + ". Make it a divisor of " +
+                              std::to_string(whole) + ".");
+}
+
 // For the kernels that handle whole tiles only.
 inline void RequireMultiple(const std::string& what, int value, int unit) {
   if (value % unit == 0) return;

@@ -52,6 +52,10 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
         "0 requests.",
         name, DescribeProfile(measurement), Name(traffic.space), Name(*traffic.kind), origin));
   }
+  if (metric != nullptr && metric->metric_class == MetricClass::kExact) {
+    throw Error(fmt::format(
+        "{} is not known, since a kernel's machine code could not be read ({}).", name, origin));
+  }
   if (metric != nullptr && metric->from_kernels != nullptr) {
     throw Error(
         fmt::format("{} is not known for every kernel ({}). Measure it on a GPU, after "

@@ -366,6 +366,25 @@ EXTRA_ACCESS = (
     ),
 )
 
+LANES_TAKE_TURNS = (
+    Regression(
+        "a table moves to constant memory",
+        "lookup_global",
+        "look_up",
+        {"(k + 1) * global_table": "(k + 1u) * constant_table"},
+        ("(k + 1u) * constant_table",),
+    ),
+    Regression(
+        "every lane makes the atomic, and all but one add nothing",
+        "add_combined",
+        "combine_then_add",
+        {
+            "if (i % run == 0) atomicAdd(&sums[i / run], sum)": "atomicAdd(&sums[i / run], i % run ? 0 : sum)"
+        },
+        ("i % run ? 0 : sum",),
+    ),
+)
+
 REGRESSIONS = {
     "swapped indices": SWAPPED_INDICES,
     "lost padding": LOST_PADDING,
@@ -376,6 +395,7 @@ REGRESSIONS = {
     "broken swizzle": BROKEN_SWIZZLE,
     "spill": SPILL,
     "extra access": EXTRA_ACCESS,
+    "lanes take turns": LANES_TAKE_TURNS,
 }
 
 # Regular expressions and their replacements, for every file. Every kernel is renamed as well.

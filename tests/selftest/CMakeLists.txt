@@ -13,7 +13,8 @@ target_link_libraries(selftest_every_kernel PUBLIC selftest_workloads warpcheck:
 
 # Regressions only, since we have baselines for few GPUs. On any other, each test says so and passes.
 warpcheck_add_test(selftest
-  SOURCES global_memory_test.cc matchers_test.cc shared_memory_test.cc tma_test.cc
+  SOURCES global_memory_test.cc matchers_test.cc serialisation_test.cc
+    shared_memory_test.cc tma_test.cc
   LIBRARIES selftest_every_kernel
   EXPECTATIONS "${warpcheck_SOURCE_DIR}/expectations"
   PROPERTIES LABELS selftest ENVIRONMENT WARPCHECK_BASELINE=regressions)

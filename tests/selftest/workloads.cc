@@ -21,6 +21,8 @@ using kernels::HistogramMethod;
 using kernels::ReductionOrder;
 using kernels::RegisterBudget;
 using kernels::TileLayout;
+using kernels::ScatterMethod;
+using kernels::TableMemory;
 using kernels::TransposeMethod;
 
 template <typename T, typename Function>
@@ -208,6 +210,28 @@ Workload RereadWorkload(int n, int block_size) {
   });
 }
 
+Workload LookupWorkload(TableMemory memory, int spread) {
+  const auto sums = Tabulate<unsigned>(kThreads, [&](int i) {
+    int sum = 0;
+    for (int k = 0; k < kernels::kLookupsPerThread; ++k) {
+      const int entry = (i % spread + k) % kernels::kLookupEntries;
+      sum += (k + 1) * entry * entry;
+    }
+    return sum;
+  });
+  return Producing(sums,
+                   [=](const auto& out) { kernels::LookUp(out.data(), kThreads, memory, spread); });
+}
+
+Workload ScatterAddWorkload(ScatterMethod method, int run) {
+  const auto values = SmallNumbers<float>(kThreads);
+  std::vector<float> sums(kThreads / run);
+  for (int i = 0; i < kThreads; ++i) sums[i / run] += values[i];
+  return Producing(sums, [=, in = DeviceArray(values)](const auto& out) {
+    kernels::ScatterAdd(out.data(), in.data(), kThreads, run, method);
+  });
+}
+
 Workload PrivateTableWorkload(int n) {
   constexpr unsigned kSize = kernels::kPrivateTableSize;
   constexpr int kStep = 6;
@@ -293,6 +317,10 @@ std::span<const Reference> References() {
       {"reduce_sequential", [] { return ReductionWorkload(ReductionOrder::kSequential); }},
       {"histogram_global", [] { return HistogramWorkload(HistogramMethod::kGlobalAtomics); }},
       {"histogram_shared", [] { return HistogramWorkload(HistogramMethod::kSharedAtomics); }},
+      {"add_colliding", [] { return ScatterAddWorkload(ScatterMethod::kEachLane, 32); }, 20},
+      {"add_combined", [] { return ScatterAddWorkload(ScatterMethod::kCombineFirst, 32); }, 30},
+      {"lookup_global", [] { return LookupWorkload(TableMemory::kGlobal, 32); }},
+      {"lookup_constant", [] { return LookupWorkload(TableMemory::kConstant, 32); }},
       {"mix_in_registers", [] { return MixWorkload(RegisterBudget::kAmple); }},
       {"mix_spilling", [] { return MixWorkload(RegisterBudget::kTight); }},
   };

@@ -8,6 +8,8 @@
 #include <string_view>
 
 #include <warpcheck/kernels/copy.h>
+#include <warpcheck/kernels/lookup.h>
+#include <warpcheck/kernels/scatter_add.h>
 
 namespace warpcheck::test {
 
@@ -39,6 +41,8 @@ inline constexpr int kAsyncPasses = 2;      // which copies each so many times.
 // The workloads that tests also take at other sizes and in other shapes.
 Workload RereadWorkload(int n, int block_size);
 Workload PrivateTableWorkload(int n);
+Workload LookupWorkload(kernels::TableMemory memory, int spread);
+Workload ScatterAddWorkload(kernels::ScatterMethod method, int run);
 Workload StridedCopyWorkload(kernels::CachePolicy policy, int offset, int stride);
 Workload BanksWorkload(int width, int stride);
 Workload TmaCopyWorkload(int rows, int columns, int box_columns);

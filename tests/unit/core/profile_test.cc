@@ -81,12 +81,29 @@ TEST(Profile, KeepsEachMechanismInItsOwnMetrics) {
   EXPECT_EQ(counted(kWgmma, kShared, kLoad),
             (Values{{"wgmma_requests", 100}, {"wgmma_wavefronts", 300}}));
   EXPECT_EQ(counted(kTexture, kGlobal, kLoad), (Values{{"texture_requests", 100}}));
-  EXPECT_EQ(counted(kConstant, kGlobal, kLoad), (Values{{"constant_load_requests", 100}}));
+  EXPECT_EQ(counted(kConstant, kGlobal, kLoad),
+            (Values{{"constant_load_requests", 100}, {"constant_load_lanes", 700}}));
   for (const Kind kind : {kLoad, kStore, kAtomic}) {
     EXPECT_EQ(counted(kSurface, kGlobal, kind), (Values{{"surface_requests", 100}}));
     EXPECT_EQ(counted(kRemoteShared, kShared, kind), (Values{{"remote_shared_requests", 100}}));
   }
   EXPECT_EQ(counted(kPlain, kGlobal, kAtomic).at("global_atomic_lanes"), 700);
+}
+
+TEST(Profile, FindsExcessLanesInEachAtomicByItself) {
+  Site crowded = Access(Space::kGlobal, Kind::kAtomic, 1, 1);
+  crowded.lanes = 3200;
+  Site sparse = crowded;
+  sparse.lanes = 100;
+  EXPECT_EQ(ProfileOf({crowded, sparse})["global_atomic_excess_lanes"], 2400);
+}
+
+TEST(Profile, HasCollisionsUnaskedOnlyIfItsBackendSeesAddresses) {
+  Measurement measurement = MeasurementOf({Access(Space::kGlobal, Kind::kAtomic, 1, 1)});
+  measurement.sites[0].collisions = 31;
+  EXPECT_ERROR(Profile(measurement)["global_atomic_collisions"], "was not collected");
+  measurement.origin.backend = "model";
+  EXPECT_EQ(Profile(measurement).Global()["global_atomic_collisions"], 31);
 }
 
 TEST(Profile, GivesTheLargestResourceOnlyIfEveryKernelHasOne) {

@@ -24,6 +24,13 @@ __global__ void Inlined(float* out, const float* in) {
   atomicAdd(out + threadIdx.x, value);  // warpcheck: atomic
 }
 
+__constant__ int table[32];
+
+__global__ void ConstantToSurface(cudaSurfaceObject_t surface) {
+  const int entry = table[threadIdx.x];          // warpcheck: table
+  surf1Dwrite(entry, surface, 4 * threadIdx.x);  // warpcheck: surface
+}
+
 __global__ void WithCub(float* out, const float* in) {
   float items[2];
   cub::BlockLoad<float, 32, 2>().Load(in, items);  // warpcheck: cub

@@ -12,10 +12,12 @@
 #include <warpcheck/kernels/gather.h>
 #include <warpcheck/kernels/histogram.h>
 #include <warpcheck/kernels/local_memory.h>
+#include <warpcheck/kernels/lookup.h>
 #include <warpcheck/kernels/matmul.h>
 #include <warpcheck/kernels/matrix_fragments.h>
 #include <warpcheck/kernels/particles.h>
 #include <warpcheck/kernels/reduction.h>
 #include <warpcheck/kernels/reread.h>
+#include <warpcheck/kernels/scatter_add.h>
 #include <warpcheck/kernels/tma_copy.h>
 #include <warpcheck/kernels/transpose.h>
