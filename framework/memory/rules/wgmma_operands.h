@@ -2,6 +2,8 @@
 //
 // The tensor cores read a matrix in blocks of eight rows of 16 bytes, as ldmatrix does. A block is
 // one wavefront. Each warp reads its own rows of A, and a quarter of B, which all four then share.
+// That gives the 5 wavefronts that an sm_90 GPU counts for a warp's m64n16k16. Other shapes have not
+// been measured, and tests/wgmma holds a GPU to the rule for all of them.
 
 #pragma once
 

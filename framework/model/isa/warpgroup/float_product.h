@@ -1,5 +1,5 @@
-// wgmma's floating-point arithmetic, bit for bit as an sm_90 GPU does it. PTX leaves it open, so
-// this follows the results that tests/agreement/wgmma records.
+// wgmma's floating-point arithmetic. PTX leaves it open, so this follows the rule that Microsoft's
+// MMA-Sim gives for Hopper's tensor cores.
 //
 // Each element of the result is one sum, of the old element and of all k products:
 //
@@ -20,6 +20,7 @@
 #include <type_traits>
 
 #include "model/isa/arithmetic/float_format.h"
+#include "model/isa/warpgroup/accumulator_format.h"
 #include "model/isa/warpgroup/packed_matrix.h"
 
 namespace warpcheck::internal::model {
@@ -30,9 +31,6 @@ struct FloatArithmetic {
   FloatFormat accumulator;
   bool negates = false;  // Whether exactly one of A and B is scaled by -1.
 };
-
-// The exponent of a zero. It takes no part in the largest exponent, even with another added to it.
-inline constexpr S32 kExponentOfZero = -1024;
 
 // The exponent must be one that a normal number of the type can have.
 template <class Real>
@@ -131,93 +129,74 @@ class FloatProduct {
   FloatProduct(const FloatArithmetic& arithmetic, const PackedMatrix& a, const PackedMatrix& b)
       : a_(a, arithmetic.a, arithmetic.negates),
         b_(b, arithmetic.b, /*negates=*/false),
-        accumulator_fields_(arithmetic.accumulator),
+        accumulates_halves_(FloatFields(arithmetic.accumulator).bits() == 16),
         kept_bits_(FloatFields(arithmetic.a).bits() == 8 ? kKeptBitsOfFp8 : kKeptBits) {}
 
   void AddColumn(int column, AccumulatorColumn& accumulator) const {
-    const bool is_half = accumulator_fields_.bits() == 16;
-    Column<float> before;
-    Column<S32> largest;
-    if (is_half) {
-      const FloatFields fields = accumulator_fields_;
-      for (int row = 0; row < kWgmmaRows; ++row) {
-        before[row] = fields.ValueOf(accumulator[row]);
-        largest[row] = fields.ExponentOf(accumulator[row]);
-      }
+    if (accumulates_halves_) {
+      AddColumnTo<HalfAccumulator>(column, accumulator);
     } else {
-      before = std::bit_cast<Column<float>>(accumulator);
-      for (int row = 0; row < kWgmmaRows; ++row) largest[row] = ExponentOfFloat(before[row]);
+      AddColumnTo<FloatAccumulator>(column, accumulator);
     }
-    IncludeExponentsOfProducts(column, largest);
-
-    Column<S32> products{};
-    if (a_.is_ordinary && b_.is_ordinary) {
-      SumProducts<float>(column, largest, products);
-    } else {
-      SumProducts<double>(column, largest, products);
-      IncludeInfinitiesAndNans(column, before);
-    }
-
-    Column<double> sums;
-    for (int row = 0; row < kWgmmaRows; ++row) {
-      const double scale = PowerOfTwo<double>(kept_bits_ - largest[row]);
-      const float finite = IsFinite(before[row]) ? before[row] : 0;
-      const double units = static_cast<S32>(finite * scale) + static_cast<double>(products[row]);
-      sums[row] = units * PowerOfTwo<double>(largest[row] - kept_bits_);
-    }
-    is_half ? RoundToHalves(sums, before, accumulator) : CutToFloats(sums, before, accumulator);
   }
 
  private:
   template <class T>
-  using Column = std::array<T, kWgmmaRows>;
+  struct alignas(64) Column : std::array<T, kWgmmaRows> {};
 
   // How many bits below the largest exponent the terms keep. With these, no sum of products
   // overflows 32 bits: each is less than 4 times that power of two.
   static constexpr S32 kKeptBits = 25;
   static constexpr S32 kKeptBitsOfFp8 = 13;
-  // No sum is aligned to a lower exponent than this.
-  static constexpr S32 kLeastExponent = -300;
   static constexpr int kTermsAtOnce = 8;  // Every k is a multiple of it.
 
-  template <class Real>
-  static bool IsFinite(Real value) {
-    return std::abs(value) <= std::numeric_limits<Real>::max();
+  template <class Format>
+  void AddColumnTo(int column, AccumulatorColumn& accumulator) const {
+    const S32 kept_bits = kept_bits_;
+    Column<S16> largest;
+    for (int row = 0; row < kWgmmaRows; ++row) largest[row] = Format::ExponentOf(accumulator[row]);
+    IncludeExponentsOfProducts(column, largest);
+
+    Column<S32> products;
+    if (a_.is_ordinary && b_.is_ordinary) {
+      SumProducts<float>(column, largest, products);
+    } else {
+      SumProducts<double>(column, largest, products);
+      IncludeInfinitiesAndNans<Format>(column, accumulator);
+    }
+
+    for (int row = 0; row < kWgmmaRows; ++row) {
+      const U32 before = accumulator[row];
+      const S32 unit = largest[row] - kept_bits;
+      const U32 after = Format::Encode(products[row], Format::InUnits(before, unit), unit, kept_bits);
+      accumulator[row] = Format::IsFinite(before) ? after : Format::Canonical(before);
+    }
   }
 
-  static S32 ExponentOfFloat(float value) {
-    const auto biased = static_cast<S32>(std::bit_cast<U32>(value) >> 23 & 0xFF);
-    return value == 0 ? kExponentOfZero : std::max(biased, 1) - 127;
-  }
-
-  void IncludeExponentsOfProducts(int column, Column<S32>& largest) const {
-    Column<S16> of_products;
-    of_products.fill(kLeastExponent);
+  void IncludeExponentsOfProducts(int column, Column<S16>& largest) const {
     for (int first = 0; first < a_.depth; first += kTermsAtOnce) {
       for (int row = 0; row < kWgmmaRows; ++row) {
-        S16 most = of_products[row];
+        S16 most = largest[row];
 #pragma GCC unroll 8
         for (int i = 0; i < kTermsAtOnce; ++i) {
           const int k = first + i;
           most = std::max(most, static_cast<S16>(a_.exponents[k][row] + b_.exponents[k][column]));
         }
-        of_products[row] = most;
+        largest[row] = most;
       }
-    }
-    for (int row = 0; row < kWgmmaRows; ++row) {
-      largest[row] = std::max<S32>(largest[row], of_products[row]);
     }
   }
 
   // Adds up the finite products, in units of the last bit that is kept. `Real` must hold each of
   // them exactly.
   template <class Real>
-  void SumProducts(int column, const Column<S32>& largest, Column<S32>& sums) const {
+  void SumProducts(int column, const Column<S16>& largest, Column<S32>& sums) const {
     Column<Real> scales;
     for (int row = 0; row < kWgmmaRows; ++row) {
       // A scale is too large for a Real only if all products are zero.
       scales[row] = PowerOfTwo<Real>(
           std::min(kept_bits_ - largest[row], std::numeric_limits<Real>::max_exponent - 1));
+      sums[row] = 0;
     }
     for (int first = 0; first < a_.depth; first += kTermsAtOnce) {
       for (int row = 0; row < kWgmmaRows; ++row) {
@@ -226,7 +205,7 @@ class FloatProduct {
         for (int i = 0; i < kTermsAtOnce; ++i) {
           const int k = first + i;
           Real term = Real{a_.values[k][row]} * b_.values[k][column] * scales[row];
-          if constexpr (std::is_same_v<Real, double>) term = IsFinite(term) ? term : 0;
+          if constexpr (std::is_same_v<Real, double>) term = std::isfinite(term) ? term : 0;
           sum += static_cast<S32>(term);
         }
         sums[row] = sum;
@@ -234,52 +213,23 @@ class FloatProduct {
     }
   }
 
-  // Adds the products that are not finite, which decide the result by themselves.
-  void IncludeInfinitiesAndNans(int column, Column<float>& sums) const {
+  // Puts the products that are not finite into the accumulator, since they alone decide the result.
+  template <class Format>
+  void IncludeInfinitiesAndNans(int column, AccumulatorColumn& accumulator) const {
+    Column<double> sums{};
     for (int k = 0; k < a_.depth; ++k) {
       for (int row = 0; row < kWgmmaRows; ++row) {
-        const double product = double{a_.values[k][row]} * b_.values[k][column];
-        sums[row] += static_cast<float>(IsFinite(product) ? 0 : product);
+        sums[row] += double{a_.values[k][row]} * b_.values[k][column];
       }
     }
-  }
-
-  // In these two, an element of `specials` that is not finite takes the place of the sum.
-
-  void CutToFloats(const Column<double>& sums, const Column<float>& specials,
-                   AccumulatorColumn& results) const {
-    // A sum of 8-bit products has no more fraction bits than its terms had.
-    const U32 kept = ~0U << std::max(23 - kept_bits_, 0);
     for (int row = 0; row < kWgmmaRows; ++row) {
-      const auto nearest = static_cast<float>(sums[row]);
-      // What rounding added. It is scaled up, so that a float can tell it from zero.
-      const auto excess = static_cast<float>((std::abs(double{nearest}) - std::abs(sums[row])) * 0x1p200);
-      const U32 cut = (std::bit_cast<U32>(nearest) - (excess > 0 ? 1 : 0)) & kept;
-      const U32 special = std::isnan(specials[row]) ? 0x7FFFFFFF : std::bit_cast<U32>(specials[row]);
-      results[row] = IsFinite(specials[row]) ? cut : special;
-    }
-  }
-
-  static void RoundToHalves(const Column<double>& sums, const Column<float>& specials,
-                            AccumulatorColumn& results) {
-    constexpr S32 kInfinity = 0x7C00;
-    constexpr double kRounder = 0x1p52;  // Adding it leaves no fraction.
-    for (int row = 0; row < kWgmmaRows; ++row) {
-      const auto rough = static_cast<float>(sums[row]);
-      const S32 exponent = std::max(ExponentOfFloat(rough), -14);
-      const double significand = std::abs(sums[row]) * PowerOfTwo<double>(10 - exponent);
-      // The leading one adds the last 1 to the exponent, and a carry out of the fraction one more.
-      const S32 rounded = ((exponent + 14) << 10) + static_cast<S32>(significand + kRounder - kRounder);
-      const bool is_finite = IsFinite(specials[row]);
-      const U32 sign = std::bit_cast<U32>(is_finite ? rough : specials[row]) >> 31 << 15;
-      const U32 result = sign | (is_finite ? std::min(rounded, kInfinity) : kInfinity);
-      results[row] = std::isnan(specials[row]) ? 0x7FFF : result;
+      if (!std::isfinite(sums[row])) accumulator[row] = Format::AddSpecial(accumulator[row], sums[row]);
     }
   }
 
   FloatFactors<kWgmmaRows> a_;
   FloatFactors<kMostWgmmaColumns> b_;
-  FloatFields accumulator_fields_;
+  bool accumulates_halves_;
   S32 kept_bits_;
 };
 

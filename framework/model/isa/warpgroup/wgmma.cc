@@ -88,8 +88,11 @@ class AccumulatorSlice {
  public:
   void Load(const Warp& warp, std::span<const Slot> tile, int first_row) {
     const int shift = tile.size() == 1 ? 16 : 0;
-    const Row even = warp.row(tile.front());
-    const Row odd = warp.row(tile.back());
+    // Copies, so that the compiler need not fear that the columns overlap them.
+    Row even;
+    Row odd;
+    Write(even, warp.row(tile.front()), kAllLanes);
+    Write(odd, warp.row(tile.back()), kAllLanes);
     for (int row = 0; row < kRowsInATile; ++row) {
 #pragma GCC unroll 4
       for (int pair = 0; pair < kLanesInARow; ++pair) {
