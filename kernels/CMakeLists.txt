@@ -13,6 +13,7 @@ add_library(warpcheck_kernels STATIC
   reread.cu
   scatter_add.cu
   tma_copy.cu
+  tma_matmul.cu
   transpose.cu)
 add_library(warpcheck::kernels ALIAS warpcheck_kernels)
 _warpcheck_own_target(warpcheck_kernels)
@@ -37,6 +38,12 @@ endif()
 if(architectures MATCHES "(^|;)(8[1-9]|9[0-9]|1[0-9][0-9])")
   set_source_files_properties(async_copy.cu PROPERTIES
     COMPILE_OPTIONS --generate-code=arch=compute_80,code=compute_80)
+endif()
+
+# wgmma exists only in sm_90a, which an sm_90 GPU takes in preference to sm_90.
+if(architectures MATCHES "(^|;)(90(-virtual)?|all|all-major)(;|$)" AND NOT architectures MATCHES "90a")
+  set_source_files_properties(tma_matmul.cu PROPERTIES COMPILE_OPTIONS
+    "--generate-code=arch=compute_90a,code=[compute_90a,sm_90a]")
 endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT WARPCHECK_INSTALL)

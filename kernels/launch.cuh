@@ -32,13 +32,19 @@ inline void RequireMultiple(const std::string& what, int value, int unit) {
                               std::to_string(unit) + ".");
 }
 
-// The architecture, such as 90, that the current device's code of a kernel was compiled for.
+// Those of the current device's code for a kernel.
 template <class Kernel>
-int PtxVersionOf(Kernel* kernel, const std::string& name) {
+cudaFuncAttributes AttributesOf(Kernel* kernel, const std::string& name) {
   cudaFuncAttributes attributes{};
   const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel);
-  if (status == cudaSuccess) return attributes.ptxVersion;
+  if (status == cudaSuccess) return attributes;
   throw std::runtime_error("Could not load the " + name + " kernel: " + cudaGetErrorString(status));
+}
+
+// The architecture, such as 90, that this code was compiled for.
+template <class Kernel>
+int PtxVersionOf(Kernel* kernel, const std::string& name) {
+  return AttributesOf(kernel, name).ptxVersion;
 }
 
 }  // namespace warpcheck::kernels

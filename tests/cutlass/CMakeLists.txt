@@ -34,3 +34,14 @@ if(Python3_FOUND)
   set_tests_properties(CuteGemms.WithoutASwizzleFailTheirBaseline PROPERTIES
     LABELS cutlass SKIP_RETURN_CODE 77)
 endif()
+
+# wgmma exists only in sm_90a. These kernels take longer to compile than any others, so their options
+# are the same in every build, and the sanitizers' builds find them in the compiler's cache.
+warpcheck_add_test(cutlass_hopper_test SOURCES hopper_gemms.cu hopper_test.cc
+  PROPERTIES LABELS cutlass)
+_warpcheck_own_target(cutlass_hopper_test)
+target_include_directories(cutlass_hopper_test PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+target_include_directories(cutlass_hopper_test SYSTEM PRIVATE "${CUTLASS_INCLUDE_DIR}")
+target_compile_options(cutlass_hopper_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>
+  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-DNDEBUG;-Xcompiler=-O0>")
+set_target_properties(cutlass_hopper_test PROPERTIES CUDA_ARCHITECTURES 90a)

@@ -14,7 +14,7 @@ target_link_libraries(selftest_every_kernel PUBLIC selftest_workloads warpcheck:
 # Regressions only, since we have baselines for few GPUs. On any other, each test says so and passes.
 warpcheck_add_test(selftest
   SOURCES global_memory_test.cc matchers_test.cc serialisation_test.cc
-    shared_memory_test.cc tma_test.cc
+    shared_memory_test.cc tma_test.cc wgmma_test.cc
   LIBRARIES selftest_every_kernel
   EXPECTATIONS "${warpcheck_SOURCE_DIR}/expectations"
   PROPERTIES LABELS selftest ENVIRONMENT WARPCHECK_BASELINE=regressions)
@@ -57,4 +57,13 @@ if(Python3_FOUND)
   add_test(NAME CompareWithNcu
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/compare_with_ncu_test.py")
   set_tests_properties(CompareWithNcu PROPERTIES LABELS unit)
+endif()
+
+if(Python3_FOUND)
+  add_test(NAME TmaMatmul.WithoutASwizzleFailsItsBaseline
+    COMMAND Python3::Interpreter -B "${warpcheck_SOURCE_DIR}/tests/support/unswizzled.py"
+      $<TARGET_FILE:selftest> TmaMatmul.DISABLED_MatchesABaselineOfItsOwn
+      "${warpcheck_SOURCE_DIR}/kernels/tma_matmul.cu" --tag boxes)
+  set_tests_properties(TmaMatmul.WithoutASwizzleFailsItsBaseline PROPERTIES
+    LABELS selftest SKIP_RETURN_CODE 77)
 endif()

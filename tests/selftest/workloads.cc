@@ -18,6 +18,7 @@ namespace {
 using kernels::CachePolicy;
 using kernels::FragmentLayout;
 using kernels::HistogramMethod;
+using kernels::OperandLayout;
 using kernels::ReductionOrder;
 using kernels::RegisterBudget;
 using kernels::TileLayout;
@@ -161,6 +162,21 @@ Workload EnergyWorkload(bool from_structs) {
   });
 }
 
+Workload TmaMatmulWorkload(OperandLayout layout) {
+  const auto a = SmallNumbers<float>(kSide * kSide, 1);
+  const auto b = SmallNumbers<float>(kSide * kSide, 2);
+  const auto product = Tabulate<float>(kSide * kSide, [&](int i) {
+    const auto row = a.begin() + i / kSide * kSide;
+    return std::inner_product(row, row + kSide, b.begin() + i % kSide * kSide, 0.0F);
+  });
+  const auto as_halves = [](const std::vector<float>& values) {
+    return DeviceArray(std::vector<__half>(values.begin(), values.end()));
+  };
+  return Producing(product, [layout, a = as_halves(a), b = as_halves(b)](const auto& c) {
+    kernels::MatmulTma(c.data(), a.data(), b.data(), kSide, layout);
+  });
+}
+
 Workload ReductionWorkload(ReductionOrder order) {
   const auto values = SmallNumbers<float>(kThreads);
   std::vector<float> sums(kThreads / kernels::kReductionBlock);
@@ -280,6 +296,10 @@ std::span<const Reference> References() {
   static const std::vector<Reference> references = {
       {"matmul_naive", [] { return MatmulWorkload(/*tiled=*/false); }},
       {"matmul_tiled", [] { return MatmulWorkload(/*tiled=*/true); }, 20},
+      {"matmul_tma_swizzled", [] { return TmaMatmulWorkload(OperandLayout::kSwizzled); }, 90,
+       kernels::CanMultiplyWithWgmma},
+      {"matmul_tma_unswizzled", [] { return TmaMatmulWorkload(OperandLayout::kUnswizzled); }, 90,
+       kernels::CanMultiplyWithWgmma},
       {"reread", [] { return RereadWorkload(kThreads, 256); }},
       {"private_table", [] { return PrivateTableWorkload(kTableThreads); }},
       {"copy_through_l1", [] { return StridedCopyWorkload(CachePolicy::kThroughL1, 0, 1); }},

@@ -20,4 +20,5 @@
 #include <warpcheck/kernels/reread.h>
 #include <warpcheck/kernels/scatter_add.h>
 #include <warpcheck/kernels/tma_copy.h>
+#include <warpcheck/kernels/tma_matmul.h>
 #include <warpcheck/kernels/transpose.h>
