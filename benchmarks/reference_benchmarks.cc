@@ -65,6 +65,19 @@ void VectorCopy(State& state) {
   warpcheck::Benchmark(state, [&] { kernels::Copy(out.data(), in.data(), n); }, WithDram());
 }
 
+// Every box has 4 KiB. The argument is the bytes in each of its rows.
+void TmaCopy(State& state) {
+  if (!kernels::CanUseTma()) return state.SkipWithError("TMA needs sm_90");
+  const int n = Size(8192, 256);
+  const int box_columns = state.range(0) / sizeof(float);
+  const DeviceArray<float> in(n * n);
+  const DeviceArray<float> out(n * n);
+  warpcheck::Benchmark(
+      state, [&] { kernels::CopyByTma(out.data(), in.data(), n, n, box_columns); },
+      Exact().CountedOnly().Counters(
+          {"tma_load_requests", "tma_load_transactions", "tma_store_transactions"}));
+}
+
 template <typename Element>
 void Gather(State& state) {
   const int n = Size(1 << 23, 4096);
@@ -185,6 +198,7 @@ BENCHMARK_CAPTURE(Scattered, cg, CachePolicy::kPastL1)->Apply(kOnGpuTime);
 BENCHMARK(Stride)->RangeMultiplier(2)->Range(1, 32)->Apply(kOnGpuTime);
 BENCHMARK(Offset)->ArgsProduct({{0, 1, 8, 16, 32}})->Apply(kOnGpuTime);
 BENCHMARK(VectorCopy)->Apply(kOnGpuTime);
+BENCHMARK(TmaCopy)->ArgsProduct({{16, 32, 64, 128, 1024}})->Apply(kOnGpuTime);
 BENCHMARK(Gather<int>)->Name("Gather/int")->Apply(kOnGpuTime);
 BENCHMARK(Gather<int4>)->Name("Gather/int4")->Apply(kOnGpuTime);
 BENCHMARK(Gather<kernels::Record>)->Name("Gather/record")->Apply(kOnGpuTime);

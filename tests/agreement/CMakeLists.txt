@@ -62,3 +62,4 @@ set_tests_properties(agreement.kernels agreement.bank_reads PROPERTIES
 
 add_subdirectory(arithmetic)
 add_subdirectory(machine_code)
+add_subdirectory(tma)
