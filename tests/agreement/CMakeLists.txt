@@ -63,3 +63,4 @@ set_tests_properties(agreement.kernels agreement.bank_reads PROPERTIES
 add_subdirectory(arithmetic)
 add_subdirectory(machine_code)
 add_subdirectory(tma)
+add_subdirectory(textures)

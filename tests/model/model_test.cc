@@ -208,7 +208,7 @@ Outcome Probe(const std::string& tests, const std::string& variables = "",
 
 TEST(ModelProcess, FailsTheTestThatIgnoredAFaultAndNoOther) {
   const std::pair<std::string, const char*> faults[] = {
-      {"Probe.IgnoresAnUnservedCall", "called cudaCreateTextureObject, but the model does not"},
+      {"Probe.IgnoresAnUnservedCall", "called cudaIpcCloseMemHandle, but the model does not"},
       {"Probe.IgnoresAKernelsFault", "kernels.cu:"},
       {"ProbeFixture.IgnoresAnInvalidLaunch", "Invalid launch shape for bump"},
       {"Probe.IgnoresAnUnservedDriverCall", "called cuMemAddressFree, but the model does not"},

@@ -63,8 +63,7 @@ TEST(Probe, CallsTheRealRuntime) {
 }
 
 TEST(Probe, IgnoresAnUnservedCall) {
-  cudaTextureObject_t texture = 0;
-  cudaCreateTextureObject(&texture, nullptr, nullptr, nullptr);
+  cudaIpcCloseMemHandle(nullptr);
   cudaGetLastError();
 }
 

@@ -133,21 +133,9 @@ TEST_F(Thrust, ReduceReadsEachSectorOnce) {
   EXPECT_GLD_TRANSACTIONS(p, AllOf(Ge(kFloats / 8), Le(kFloats / 8 + kFloats / 800)));
 }
 
-class UncountedTraffic : public ProgramTest {
- protected:
-  // Checks a copy of which one direction is not counted, and the other is.
-  void ExpectGap(const Profile& p, const std::string& missing, const std::string& counted) const {
-    ExpectOutput(1);
-    EXPECT_THAT([&] { p[missing]; }, FailsWith("CountedOnly()"));
-    EXPECT_THAT([&] { ::testing::Value(p, IsCoalesced()); }, FailsWith("CountedOnly()"));
-    EXPECT_METRIC(p, counted, kSectors);
-    EXPECT_METRIC(p.CountedOnly(), missing, 0);
-    EXPECT_THAT(p.CountedOnly(), IsCoalesced());
-  }
-};
+class Textures : public ProgramTest {};
 
-TEST_F(UncountedTraffic, TextureFetches) {
-  WARPCHECK_REQUIRE_GPU();
+TEST_F(Textures, FetchesStayOutOfThePlainMetrics) {
   cudaResourceDesc resource{};
   resource.resType = cudaResourceTypeLinear;
   resource.res.linear.devPtr = in.data();
@@ -158,7 +146,10 @@ TEST_F(UncountedTraffic, TextureFetches) {
   CheckCuda(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
   const Profile p = Measure([&] { ReadTexture(out.data(), texture); });
   CheckCuda(cudaDestroyTextureObject(texture));
-  ExpectGap(p, "gld_transactions", "gst_transactions");
+  ExpectOutput(1);
+  EXPECT_TEXTURE_REQUESTS(p, kThreads / 32);
+  EXPECT_GLD_TRANSACTIONS(p, 0);
+  EXPECT_GST_TRANSACTIONS(p, kSectors);
 }
 
 class BulkCopies : public ProgramTest {};

@@ -43,7 +43,13 @@ bool LoadsFromACall(const ptx::Body& body, const ptx::Instruction& instruction) 
          });
 }
 
+bool ReadsATexture(const ptx::Instruction& instruction) {
+  const std::string_view name = instruction.name;
+  return name == "tex" || name == "tld4" || name == "txq" || name == "suq";
+}
+
 bool IsWeakLoad(const ptx::Instruction& instruction) {
+  if (ReadsATexture(instruction) || instruction.name == "suld") return true;
   return (instruction.name == "ld" || instruction.name == "ldmatrix") && !IsPure(instruction) &&
          !instruction.IsVolatileAccess() && !instruction.Has("cg") && !instruction.Has("cv");
 }

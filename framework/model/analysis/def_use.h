@@ -39,8 +39,12 @@ bool IsPure(const ptx::Instruction& instruction);
 // Whether it loads a device function's parameter or a call's result, which is each thread's own.
 bool LoadsFromACall(const ptx::Body& body, const ptx::Instruction& instruction);
 
-// Whether it is an ldmatrix or an ld that ptxas may move or drop: one that is not volatile, .cg or
-// .cv, and has no memory order. Loads of constants and parameters count as pure instead.
+// Whether it goes through the texture unit: a fetch, or a query of a texture's or surface's size.
+bool ReadsATexture(const ptx::Instruction& instruction);
+
+// Whether it is a load that ptxas may move or drop: one from a texture or a surface, an ldmatrix,
+// or an ld that is not volatile, .cg or .cv, and has no memory order. Loads of constants and
+// parameters count as pure instead.
 bool IsWeakLoad(const ptx::Instruction& instruction);
 
 }  // namespace warpcheck::internal::model

@@ -1,5 +1,6 @@
-// Copies and fills, of memory and of symbols.
+// Copies and fills, of memory, arrays and symbols.
 
+#include "model/api/array_copies.h"
 #include "model/api/serve.h"
 #include "model/device/transfers.h"
 
@@ -103,6 +104,16 @@ std::vector<EntryPoint> CopyEntryPoints() {
       WARPCHECK_SERVE(cudaMemcpyToSymbolAsync, Copying<CopyToSymbol>::InStream),
       WARPCHECK_SERVE(cudaMemcpyFromSymbol, Copying<CopyFromSymbol>::Now),
       WARPCHECK_SERVE(cudaMemcpyFromSymbolAsync, Copying<CopyFromSymbol>::InStream),
+      WARPCHECK_SERVE(cudaMemcpy2DToArray, Copying<Copy2DToArray>::Now),
+      WARPCHECK_SERVE(cudaMemcpy2DToArrayAsync, Copying<Copy2DToArray>::InStream),
+      WARPCHECK_SERVE(cudaMemcpy2DFromArray, Copying<Copy2DFromArray>::Now),
+      WARPCHECK_SERVE(cudaMemcpy2DFromArrayAsync, Copying<Copy2DFromArray>::InStream),
+      WARPCHECK_SERVE(cudaMemcpy2DArrayToArray, Copying<Copy2DBetweenArrays>::Now),
+      WARPCHECK_SERVE(cudaMemcpyToArray, Copying<CopyToArray>::Now),
+      WARPCHECK_SERVE(cudaMemcpyToArrayAsync, Copying<CopyToArray>::InStream),
+      WARPCHECK_SERVE(cudaMemcpyFromArray, Copying<CopyFromArray>::Now),
+      WARPCHECK_SERVE(cudaMemcpyFromArrayAsync, Copying<CopyFromArray>::InStream),
+      WARPCHECK_SERVE(cudaMemcpyArrayToArray, Copying<CopyBetweenArrays>::Now),
       WARPCHECK_SERVE(cudaMemset, Filling<Fill>::Now),
       WARPCHECK_SERVE(cudaMemsetAsync, Filling<Fill>::InStream),
       WARPCHECK_SERVE(cudaMemset2D, Filling<Fill2D>::Now),

@@ -83,6 +83,7 @@ void* EntryPointTable::BodyOf(std::string_view name) const {
 
 const EntryPointTable& ApiEntryPoints() {
   static const auto& table = *new EntryPointTable({
+      ArrayEntryPoints,
       CaptureEntryPoints,
       CopyEntryPoints,
       CublasEntryPoints,
@@ -92,6 +93,7 @@ const EntryPointTable& ApiEntryPoints() {
       MemoryEntryPoints,
       StreamEntryPoints,
       TensorMapEntryPoints,
+      TextureEntryPoints,
   });
   return table;
 }

@@ -27,6 +27,7 @@ namespace warpcheck::internal::model {
 enum class Needs { kNothing, kInitialisation, kContext };
 
 // Each of these lists the entry points of one file.
+std::vector<EntryPoint> ArrayEntryPoints();
 std::vector<EntryPoint> CaptureEntryPoints();
 std::vector<EntryPoint> CopyEntryPoints();
 std::vector<EntryPoint> CublasEntryPoints();
@@ -36,6 +37,7 @@ std::vector<EntryPoint> KernelEntryPoints();
 std::vector<EntryPoint> MemoryEntryPoints();
 std::vector<EntryPoint> StreamEntryPoints();
 std::vector<EntryPoint> TensorMapEntryPoints();
+std::vector<EntryPoint> TextureEntryPoints();
 
 // These turn the exception in flight into a status, and keep its message as a fault. Only the
 // runtime has a last error, which the first sets.

@@ -1,6 +1,6 @@
 # The model as a CUDA device: memory, streams, graphs and launches. Also its Backend.
 
 _warpcheck_folder(
-  SOURCES allocations.cc architecture.cc capture.cc device.cc faults.cc graph.cc checked_launch.cc
-    model_backend.cc properties.cc recording.cc transfers.cc
-  USES model/loader)
+  SOURCES allocations.cc architecture.cc arrays.cc capture.cc device.cc faults.cc graph.cc
+    checked_launch.cc model_backend.cc properties.cc recording.cc transfers.cc
+  USES model/loader model/texture)

@@ -195,6 +195,7 @@ Graph::Node PrepareLaunch(Device& device, const void* host_function, Launch laun
   launch.sm_count = device.chip().sm_count;
   launch.threads_per_sm = device.chip().threads_per_sm;
   launch.blocks_per_sm = device.chip().blocks_per_sm;
+  launch.textures = &device.textures;
   const auto heap = device.limits.find(cudaLimitMallocHeapSize);
   if (heap != device.limits.end()) launch.heap_bytes = heap->second;
   ApplyBlockSize(kernel, launch);

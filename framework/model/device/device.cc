@@ -160,6 +160,10 @@ void Device::Reset() {
   executable_graphs.Clear();
   limits.clear();
   flags = 0;
+  textures.Clear();
+  object_descriptions.clear();
+  mipmapped_arrays.Clear();
+  arrays.Clear();
   heap.Clear();
   memory.FreeAtReset();
   for (auto& [id, binary] : binaries_) binary->Reset();

@@ -16,11 +16,13 @@
 #include "core/settings.h"
 #include "model/device/allocations.h"
 #include "model/device/architecture.h"
+#include "model/device/arrays.h"
 #include "model/device/capture.h"
 #include "model/device/handle_table.h"
 #include "model/device/streams.h"
 #include "model/loader/loaded_binary.h"
 #include "model/machine/heap.h"
+#include "model/texture/texture_table.h"
 
 namespace warpcheck::internal::model {
 
@@ -79,6 +81,10 @@ class Device {
   HandleTable<Graph, cudaGraph_t> graphs;
   HandleTable<ExecutableGraph, cudaGraphExec_t> executable_graphs;
   HandleTable<RunTimeKernel, void*> functions;
+  HandleTable<Array, cudaArray_t> arrays;
+  HandleTable<MipmappedArray, cudaMipmappedArray_t> mipmapped_arrays;
+  TextureTable textures;                                 // Surfaces too.
+  std::map<U64, ObjectDescription> object_descriptions;  // Of those, by handle.
   OpenCaptures captures;
   bool null_stream_is_per_thread = false;   // True of the call that is being served,
   bool call_is_drivers = false;             // as is this.

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/kernel_name.h"
+#include "model/device/texture_limits.h"
 
 namespace warpcheck::internal::model {
 namespace {
@@ -47,8 +48,9 @@ cudaDeviceProp PropertiesOf(const Architecture& architecture) {
   device.totalConstMem = std::size_t{64} * 1024;
   device.l2CacheSize = chip.l2_mib << 20;
   device.memPitch = INT_MAX;
-  device.textureAlignment = kPitchAlignment;
+  device.textureAlignment = device.surfaceAlignment = kPitchAlignment;
   device.texturePitchAlignment = 32;
+  for (const TextureLimit& limit : TextureLimits(device)) limit.property = limit.value;
   device.memoryBusWidth = kNominalBusBits;
 #if CUDART_VERSION < 13000
   device.clockRate = device.memoryClockRate = kNominalClockKhz;
@@ -63,7 +65,10 @@ cudaDeviceProp PropertiesOf(const Architecture& architecture) {
 }
 
 std::optional<int> AttributeOf(const Architecture& architecture, cudaDeviceAttr attribute) {
-  const cudaDeviceProp device = PropertiesOf(architecture);
+  cudaDeviceProp device = PropertiesOf(architecture);
+  for (const TextureLimit& limit : TextureLimits(device)) {
+    if (limit.attribute == attribute) return limit.value;
+  }
   const auto narrow = [](std::size_t value) { return static_cast<int>(value); };
   const std::pair<cudaDeviceAttr, int> values[] = {
       {cudaDevAttrComputeCapabilityMajor, device.major},
@@ -90,6 +95,8 @@ std::optional<int> AttributeOf(const Architecture& architecture, cudaDeviceAttr 
       {cudaDevAttrMaxPitch, narrow(device.memPitch)},
       {cudaDevAttrTextureAlignment, narrow(device.textureAlignment)},
       {cudaDevAttrTexturePitchAlignment, narrow(device.texturePitchAlignment)},
+      {cudaDevAttrSurfaceAlignment, narrow(device.surfaceAlignment)},
+      {cudaDevAttrMaxTexture1DLinearWidth, kLongestTextureBuffer},
       {cudaDevAttrClockRate, kNominalClockKhz},
       {cudaDevAttrMemoryClockRate, kNominalClockKhz},
       {cudaDevAttrGlobalMemoryBusWidth, device.memoryBusWidth},

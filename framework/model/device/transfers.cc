@@ -1,5 +1,6 @@
 #include "model/device/transfers.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace warpcheck::internal::model {
@@ -18,7 +19,7 @@ bool RowsOverlap(const Box& box) {
 // starts in an allocation has to end in it.
 void RequireInBounds(Device& device, const Box& box, bool on_device) {
   if (IsEmpty(box)) return;
-  Require(box.start != nullptr);
+  Require(box.start != nullptr && !(box.array && box.array->expired()));
   Require(!RowsOverlap(box), cudaErrorInvalidPitchValue);
   const std::optional<Allocation> allocation = device.memory.Containing(box.start);
   Require(allocation || !on_device);
@@ -67,14 +68,36 @@ Box BoxIn(const cudaPitchedPtr& volume, const cudaPos& corner, const cudaExtent&
   return box;
 }
 
+Box BoxIn(const Array& array, const cudaPos& corner, const cudaExtent& extent) {
+  const TexelBox& texels = array.box;
+  const auto fits = [](std::size_t start, std::size_t length, std::size_t size) {
+    return start <= size && length <= size - start;
+  };
+  Require(corner.x % array.format.bytes() == 0 && extent.width % array.format.bytes() == 0);
+  Require(fits(corner.x, extent.width, texels.row_pitch) &&
+          fits(corner.y, extent.height, texels.size[1]) &&
+          fits(corner.z, extent.depth, texels.size[2]));
+  Box box =
+      BoxIn({texels.start, texels.row_pitch, texels.row_pitch, texels.size[1]}, corner, extent);
+  box.array = array.memory;
+  return box;
+}
+
+const Array& ArrayOf(Device& device, cudaArray_const_t handle) {
+  return device.arrays[const_cast<cudaArray_t>(handle)];
+}
+
 // A graph may be launched after its memory has been freed, so each action checks once more.
 
 NodeAction PrepareCopy(Device& device, const Box& to, const Box& from, cudaMemcpyKind kind) {
   Require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
-  const auto check = [&device, to, from, kind] {
-    RequireInBounds(device, to, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice);
-    RequireInBounds(device, from,
-                    kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
+  const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+  const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+  Require(kind == cudaMemcpyDefault || ((to_device || !to.array) && (from_device || !from.array)),
+          cudaErrorInvalidMemcpyDirection);
+  const auto check = [&device, to, from, to_device, from_device] {
+    RequireInBounds(device, to, to_device);
+    RequireInBounds(device, from, from_device);
   };
   check();
   return [&device, check, to, from] {
@@ -94,8 +117,23 @@ NodeAction PrepareLinearCopy(Device& device, void* to, const void* from, std::si
 
 NodeAction PrepareVolumeCopy(Device& device, const cudaMemcpy3DParms* copy) {
   Require(copy != nullptr);
-  return PrepareCopy(device, BoxIn(copy->dstPtr, copy->dstPos, copy->extent),
-                     BoxIn(copy->srcPtr, copy->srcPos, copy->extent), copy->kind);
+  // If an array takes part, the width is in its texels. So is x, but only at an array's end.
+  const auto texel_bytes = [&](cudaArray_t array) {
+    return array != nullptr ? ArrayOf(device, array).format.bytes() : 0;
+  };
+  const U32 to_unit = texel_bytes(copy->dstArray);
+  const U32 from_unit = texel_bytes(copy->srcArray);
+  Require(to_unit == from_unit || to_unit == 0 || from_unit == 0);
+  const U32 unit = std::max({to_unit, from_unit, 1U});
+  cudaExtent extent = copy->extent;
+  Require(!__builtin_mul_overflow(extent.width, unit, &extent.width));
+  const auto end = [&](cudaArray_t array, const cudaPitchedPtr& volume, cudaPos corner) {
+    if (array == nullptr) return BoxIn(volume, corner, extent);
+    Require(volume.ptr == nullptr && !__builtin_mul_overflow(corner.x, unit, &corner.x));
+    return BoxIn(ArrayOf(device, array), corner, extent);
+  };
+  return PrepareCopy(device, end(copy->dstArray, copy->dstPtr, copy->dstPos),
+                     end(copy->srcArray, copy->srcPtr, copy->srcPos), copy->kind);
 }
 
 NodeAction PrepareFill(Device& device, const Box& box, std::uint32_t value,

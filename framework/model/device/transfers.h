@@ -14,6 +14,7 @@ struct Box {
   cudaExtent extent{};
   std::size_t row_pitch = 0;
   std::size_t slice_pitch = 0;
+  std::optional<std::weak_ptr<void>> array;  // Set in a CUDA array. It expires when that is freed.
 };
 
 Box PitchedBox(const void* start, std::size_t pitch, std::size_t width, std::size_t height);
@@ -21,6 +22,11 @@ inline Box LinearBox(const void* start, std::size_t bytes) {
   return PitchedBox(start, bytes, bytes, 1);
 }
 Box BoxIn(const cudaPitchedPtr& volume, const cudaPos& corner, const cudaExtent& extent);
+// Here too, x and the width are in bytes. Refuses a box that is not whole texels of the array.
+Box BoxIn(const Array& array, const cudaPos& corner, const cudaExtent& extent);
+
+// Refuses an unknown handle.
+const Array& ArrayOf(Device& device, cudaArray_const_t handle);
 
 // The two boxes must have the same extent.
 NodeAction PrepareCopy(Device& device, const Box& to, const Box& from, cudaMemcpyKind kind);

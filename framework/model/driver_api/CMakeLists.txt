@@ -4,5 +4,5 @@
 _warpcheck_folder(
   SOURCES context_calls.cc device_calls.cc function_calls.cc graph_calls.cc images.cc jit_options.cc
     link_calls.cc memory_calls.cc module_calls.cc modules.cc stream_calls.cc table.cc
-    transfer_calls.cc
+    texture_calls.cc transfer_calls.cc
   USES model/api)

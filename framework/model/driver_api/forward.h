@@ -28,6 +28,7 @@ std::vector<EntryPoint> LinkCalls();
 std::vector<EntryPoint> MemoryCalls();
 std::vector<EntryPoint> ModuleCalls();
 std::vector<EntryPoint> StreamCalls();
+std::vector<EntryPoint> TextureCalls();
 std::vector<EntryPoint> TransferCalls();
 
 // Converts one API's argument to the other's. The driver's device addresses are integers.

@@ -14,6 +14,7 @@ const EntryPointTable& DriverEntryPoints() {
       MemoryCalls,
       ModuleCalls,
       StreamCalls,
+      TextureCalls,
       TransferCalls,
   });
   return table;

@@ -30,13 +30,14 @@ const FormsByName& MakeTable() {
 }  // namespace
 
 std::vector<InstructionFamily> AllFamilies() {
-  return {AsyncInstructions(),     AtomicInstructions(),   BarrierInstructions(),
-          BitInstructions(),       BulkCopyInstructions(), CollectiveInstructions(),
-          CompareInstructions(),   ControlInstructions(),  ConvertInstructions(),
-          IntegerInstructions(),   FloatingInstructions(), LaunchControlInstructions(),
-          LoadStoreInstructions(), MapEditInstructions(),  MatrixInstructions(),
-          MbarrierInstructions(),  MoveInstructions(),     TensorCopyInstructions(),
-          VideoInstructions(),     WgmmaInstructions(), WmmaInstructions()};
+  return {AsyncInstructions(),      AtomicInstructions(),   BarrierInstructions(),
+          BitInstructions(),        BulkCopyInstructions(), CollectiveInstructions(),
+          CompareInstructions(),    ControlInstructions(),  ConvertInstructions(),
+          IntegerInstructions(),    FloatingInstructions(), LaunchControlInstructions(),
+          LoadStoreInstructions(),  MapEditInstructions(),  MatrixInstructions(),
+          MbarrierInstructions(),   MoveInstructions(),     SurfaceInstructions(),
+          TensorCopyInstructions(), TextureInstructions(),  VideoInstructions(),
+          WgmmaInstructions(),      WmmaInstructions()};
 }
 
 DecodeFunction FindInstruction(const ptx::Instruction& instruction) {

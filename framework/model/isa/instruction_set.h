@@ -27,9 +27,11 @@ InstructionFamily MapEditInstructions();        // tma/map_edits.cc
 InstructionFamily MatrixInstructions();         // matrix/matrix.cc
 InstructionFamily MbarrierInstructions();       // memory/mbarrier.cc
 InstructionFamily MoveInstructions();           // memory/move.cc
+InstructionFamily SurfaceInstructions();        // texture/surface.cc
 InstructionFamily TensorCopyInstructions();     // tma/tensor_copy.cc
+InstructionFamily TextureInstructions();        // texture/texture.cc
 InstructionFamily VideoInstructions();          // arithmetic/video.cc
-InstructionFamily WgmmaInstructions();  // warpgroup/wgmma.cc
+InstructionFamily WgmmaInstructions();          // warpgroup/wgmma.cc
 InstructionFamily WmmaInstructions();           // matrix/wmma.cc
 
 std::vector<InstructionFamily> AllFamilies();

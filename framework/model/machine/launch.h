@@ -11,6 +11,8 @@
 
 namespace warpcheck::internal::model {
 
+class TextureTable;
+
 // The caller must already have checked the shape against the device and the directives of the
 // kernel.
 struct Launch {
@@ -25,6 +27,7 @@ struct Launch {
   std::uint32_t threads_per_sm = 1024;
   std::uint32_t blocks_per_sm = 1;
   std::size_t heap_bytes = 8 << 20;         // For malloc() in kernels.
+  const TextureTable* textures = nullptr;   // Null if there are no textures or surfaces.
   std::uint64_t host_threads = 0;           // Zero is one for each core.
   std::optional<std::uint64_t> loop_limit;  // Unset is the default, and zero is no limit.
 };

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <map>
+#include <span>
 #include <string_view>
 
 #include "model/passes/effects.h"
@@ -53,6 +55,10 @@ bool IsInteger(const Instruction& instruction) {
   });
 }
 
+bool ReadsTexels(const Instruction& instruction) {
+  return ReadsATexture(instruction) || instruction.name == "suld";
+}
+
 // The result of a pure instruction. `unknown` has a root that stands for the whole computation.
 SymbolicValue Compute(const Instruction& instruction, const std::vector<SymbolicValue>& in,
                       SymbolicValue unknown) {
@@ -98,7 +104,9 @@ class AddressAnalysis {
     std::vector<U32> bases;
     for (const Instruction& instruction : code_) {
       const Operand* address = AddressOperand(instruction);
-      if (address != nullptr && address->elements[0].kind == Operand::Kind::kRegister) {
+      if (ReadsTexels(instruction)) {
+        std::ranges::copy(instruction.Reads(), std::back_inserter(bases));
+      } else if (address != nullptr && address->elements[0].kind == Operand::Kind::kRegister) {
         bases.push_back(address->elements[0].index);
       }
     }
@@ -117,7 +125,9 @@ class AddressAnalysis {
     for (const U32 block : flow_.in_order) {
       Enter(block, at_end);
       for (U32 i = flow_.blocks[block].begin; i < flow_.blocks[block].end; ++i) {
-        if (const Operand* address = AddressOperand(code_[i])) addresses[i] = AddressOf(*address);
+        if (const Operand* address = AddressOperand(code_[i])) {
+          addresses[i] = ReadsTexels(code_[i]) ? AddressOfTexels(code_[i]) : AddressOf(*address);
+        }
         for (const U32 reg : code_[i].Writes()) {
           if (matters_[reg]) values_[reg] = Evaluate(i, reg);
         }
@@ -214,6 +224,22 @@ class AddressAnalysis {
     const SymbolicValue value = Sum(ValueOf(address.elements[0]), Constant(address.value));
     const auto variable = known_addresses_.find(value.root);
     return variable == known_addresses_.end() ? value : Constant(variable->second + value.offset);
+  }
+
+  // Two fetches are the same to ptxas if they agree in their form, in every source, and in which
+  // channels are used. So the root stands for all of those.
+  SymbolicValue AddressOfTexels(const Instruction& fetch) {
+    U64 hash = Mix(6, fetch.Opcode());
+    for (const U32 reg : fetch.Writes()) hash = Mix(hash, uses_.readers[reg].empty() ? 0 : 1);
+    for (const Operand& source : std::span(fetch.operands).subspan(1)) hash = MixIn(hash, source);
+    return {hash};
+  }
+
+  U64 MixIn(U64 hash, const Operand& source) {
+    for (const Operand& element : source.elements) hash = MixIn(hash, element);
+    if (!source.elements.empty()) return hash;
+    const SymbolicValue value = ValueOf(source);
+    return Mix(Mix(hash, value.root), value.offset);
   }
 
   const PtxasTarget& target_;

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <string_view>
 
+#include "model/analysis/def_use.h"
+
 namespace warpcheck::internal::model {
 
 Spaces SpacesOf(const ptx::Instruction& access) {
-  if (access.Has("nc") || access.Has("const")) return 0;
+  if (access.Has("nc") || access.Has("const") || ReadsATexture(access)) return 0;
+  if (access.name == "suld") return kGlobalSpace | kSurfaceSpace;
+  if (access.name == "sust" || access.name == "sured") return kSurfaceSpace;
   for (const std::string_view modifier : access.modifiers) {
     if (modifier == "global") return kGlobalSpace;
     if (modifier == "local") return kLocalSpace;
@@ -38,7 +42,8 @@ Spaces Clobbers(const ptx::Instruction& instruction) {
     return kAllSpaces;
   }
   const bool writes = name == "st" || name == "atom" || name == "red" || name == "stmatrix" ||
-                      name == "tensormap" || (name == "wmma" && instruction.Has("store"));
+                      name == "sust" || name == "sured" || name == "tensormap" ||
+                      (name == "wmma" && instruction.Has("store"));
   return writes ? SpacesOf(instruction) : 0;
 }
 

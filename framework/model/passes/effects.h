@@ -17,8 +17,12 @@ inline constexpr Spaces kGlobalSpace = 1;
 inline constexpr Spaces kSharedSpace = 2;
 inline constexpr Spaces kLocalSpace = 4;
 inline constexpr Spaces kAllSpaces = 7;
+// A store to global memory may change what a surface holds, but a store to a surface changes
+// nothing else. So a load from a surface is in both spaces, and a store only in this one.
+inline constexpr Spaces kSurfaceSpace = 8;
 
-// The spaces that an access may touch. There are none for ld.global.nc, whose memory never changes.
+// The spaces that an access may touch. There are none for ld.global.nc and for textures, whose
+// memory never changes.
 Spaces SpacesOf(const ptx::Instruction& access);
 
 // The spaces that may have other contents after the instruction, so that no load moves past it.

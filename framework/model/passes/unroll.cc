@@ -35,22 +35,22 @@ class Unroller {
     Finish();
   }
 
-  // Every copy keeps its exit, so the tests that are added only group the lanes.
-  void ByFour() {
+  // Every copy keeps its exit, so the tests that are added only group the lanes. `copies` is 2
+  // or 4.
+  void WhileAtLeast(U64 copies) {
     if (loop_.is_unsigned) {
       // An unsigned distance cannot be negative, so a lane that starts past the bound has a copy.
       const std::size_t skip = BranchOnAtLeast(1, true);
       Repeat(1, BackBranch::kLeaves);
       Aim(skip, unrolled_.size());
     }
-    const std::size_t skip_fours = BranchOnAtLeast(4, false);
-    const std::size_t fours = unrolled_.size();
-    Repeat(4, BackBranch::kLeaves);
-    Aim(BranchOnAtLeast(4, true), fours);
-    Aim(skip_fours, unrolled_.size());
-    const std::size_t skip_pair = BranchOnAtLeast(2, false);
-    Repeat(2, BackBranch::kLeaves);
-    Aim(skip_pair, unrolled_.size());
+    for (U64 group = copies; group > 1; group /= 2) {
+      const std::size_t skip = BranchOnAtLeast(group, false);
+      const std::size_t start = unrolled_.size();
+      Repeat(group, BackBranch::kLeaves);
+      if (group == copies) Aim(BranchOnAtLeast(group, true), start);
+      Aim(skip, unrolled_.size());
+    }
     Repeat(1, BackBranch::kLoops);
     Finish();
   }
@@ -159,7 +159,8 @@ void UnrollLoops(ptx::Body& body) {
   Edits edits(body);
   for (const CountedLoop& loop : LoopsWithAccesses(body)) {
     if (!loop.trips) {
-      if (IsUnrolledByFour(loop)) Unroller(body, edits, loop).ByFour();
+      const U64 copies = CopiesOfVariableLoop(loop);
+      if (copies > 1) Unroller(body, edits, loop).WhileAtLeast(copies);
     } else if (const U64 copies = CopiesOf(loop); copies > 1) {
       Unroller(body, edits, loop).InGroupsOf(copies);
     }

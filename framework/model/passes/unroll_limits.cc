@@ -43,6 +43,7 @@ int SizeOf(const Instruction& instruction) {
   if (name == "mov" || name == "cvta" || (is_float && (name == "neg" || name == "abs"))) return 0;
   if (IsScaling(instruction) || (name == "ld" && instruction.Has("param"))) return 0;
   if (name == "ld" || name == "st" || name == "red" || name == "atom") return 2;
+  if (ReadsATexture(instruction) || name == "suld" || name == "sust") return 2;
   if (name == "cp") return 3;
   if (name == "div" || name == "rem") return is_float ? 2 : 23;
   if (name == "ex2" || name == "lg2" || name == "rcp" || name == "sqrt" || name == "rsqrt") {
@@ -79,8 +80,10 @@ bool BecomesOneBlock(const CountedLoop& loop) {
 
 // Barriers, atomics and whatever involves other lanes keep a loop of unknown length rolled.
 bool AllowsUnrolling(const Instruction& instruction) {
-  constexpr std::string_view kNames[] = {"ld", "st", "bra", "dp4a", "dp2a", "sin", "cos", "tanh"};
-  return IsPure(instruction) || std::ranges::count(kNames, instruction.name) != 0 ||
+  constexpr std::string_view kNames[] = {"ld",   "st",   "suld", "sust", "bra",
+                                         "dp4a", "dp2a", "sin",  "cos",  "tanh"};
+  return IsPure(instruction) || ReadsATexture(instruction) ||
+         std::ranges::count(kNames, instruction.name) != 0 ||
          (instruction.name == "cp" && AddressOperand(instruction) != nullptr);
 }
 
@@ -148,13 +151,16 @@ U64 CopiesOfConstantLoop(const CountedLoop& loop) {
 }
 
 // The slower a loop's loads are, the more there is to gain from making several at once.
-bool IsUnrolledByFour(const CountedLoop& loop) {
+U64 CopiesOfVariableLoop(const CountedLoop& loop) {
   constexpr int kWithoutLoads = 21;
   constexpr int kForEachSharedLoad = 5;
   constexpr int kWithASlowLoad = 49;
+  constexpr int kWithOneFetch = 199;
+  constexpr int kWithTwoFetches = 99;
   int shared_loads = 0;
   bool has_slow_load = false;
   for (const Instruction& instruction : loop.code) {
+    has_slow_load |= instruction.name == "suld";
     if (instruction.name != "ld" || IsPure(instruction)) continue;
     const bool is_shared = SpacesOf(instruction) == kSharedSpace;
     shared_loads += is_shared ? 1 : 0;
@@ -162,9 +168,17 @@ bool IsUnrolledByFour(const CountedLoop& loop) {
   }
   const int limit = std::max(kWithoutLoads + kForEachSharedLoad * shared_loads,
                              has_slow_load ? kWithASlowLoad : 0);
-  return SizeOf(loop.code) <= std::min(limit, kTooLarge - 1) &&
-         std::ranges::all_of(loop.code, AllowsUnrolling) && BecomesOneBlock(loop) &&
-         !MapsWithinOneSpace(loop);
+  const int size = SizeOf(loop.code);
+  if (size == kTooLarge || !std::ranges::all_of(loop.code, AllowsUnrolling) ||
+      !BecomesOneBlock(loop)) {
+    return 1;
+  }
+  if (size <= limit && !MapsWithinOneSpace(loop)) return 4;
+
+  // A larger loop is still unrolled if that puts four texture fetches in flight.
+  const auto fetches = std::ranges::count_if(loop.code, ReadsATexture);
+  if (fetches == 1 && size <= kWithOneFetch) return 4;
+  return fetches == 2 && size <= kWithTwoFetches ? 2 : 1;
 }
 
 }  // namespace warpcheck::internal::model

@@ -11,8 +11,8 @@ namespace warpcheck::internal::model {
 // the number of iterations if the loop disappears, and 1 if it stays as it is.
 U64 CopiesOfConstantLoop(const CountedLoop& loop);
 
-// For any other counted loop: whether ptxas makes code for four iterations at a time, for two, and
-// for one.
-bool IsUnrolledByFour(const CountedLoop& loop);
+// For any other counted loop: the most iterations that ptxas runs at a time, which is 4, 2 or 1. It
+// also makes code for each smaller one of those numbers.
+U64 CopiesOfVariableLoop(const CountedLoop& loop);
 
 }  // namespace warpcheck::internal::model

@@ -311,12 +311,12 @@ TEST(Instructions, Wmma) {
 }
 
 TEST(Instructions, FailOnlyWhenReachedIfUnsupported) {
-  const std::string texture = "tex.1d.v4.f32.s32 {%a, %b, %c, %d}, [%A, {%t}];";
+  const std::string texture = "tex.2dms.v4.f32.s32 {%a, %b, %c, %d}, [%A, {%t, %t, %t, %t}];";
   EXPECT_EQ(Execute({"setp.gt.u32 %p, %t, 99; @%p " + texture}).results, Words(32, 0));
   EXPECT_STREQ(
       FaultOf({texture}).what(),
       "The kernel test failed at test.cu:10, in thread (0, 0, 0) of block (0, 0, 0). The model "
-      "does not support the instruction tex.1d.v4.f32.s32 (textures). Run this test on a GPU, "
+      "does not support the instruction tex.2dms.v4.f32.s32 (textures). Run this test on a GPU, "
       "and put WARPCHECK_REQUIRE_GPU() at its start to skip it under the model.");
   for (const char* body :
        {"add.fancy.s32 %x, 1, 2;", "add.s32 %x, 1, 2, 3;", "tcgen05.fence::before_thread_sync;",

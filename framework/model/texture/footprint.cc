@@ -1,0 +1,174 @@
+#include "model/texture/footprint.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace warpcheck::internal::model {
+namespace {
+
+constexpr S64 kOutside = -1;
+
+// A position between two texels, or between two levels, has 8 fractional bits.
+constexpr int kFractionBits = 8;
+constexpr int kSteps = 1 << kFractionBits;
+
+// A point in one level of a texture. In a layered texture or a cubemap, `slice` stands for z.
+struct Point {
+  std::array<float, 3> coordinates{};
+  std::array<int, 3> offsets{};
+  int axes = 2;
+  S64 slice = 0;
+};
+
+// Two neighbouring texels along one axis, and the weight of the second.
+struct Neighbours {
+  std::array<S64, 2> indices{};
+  double fraction = 0;
+
+  double WeightOf(int which) const { return which == 0 ? 1 - fraction : fraction; }
+};
+
+S64 Modulo(S64 value, S64 period) { return (value % period + period) % period; }
+
+S64 ApplyAddressMode(S64 index, S64 size, AddressMode mode) {
+  if (index >= 0 && index < size) return index;
+  switch (mode) {
+    case AddressMode::kWrap:
+      return Modulo(index, size);
+    case AddressMode::kClamp:
+      return std::clamp<S64>(index, 0, size - 1);
+    case AddressMode::kMirror:
+      return std::min(Modulo(index, 2 * size), Modulo(-1 - index, 2 * size));
+    default:
+      return kOutside;
+  }
+}
+
+// A coordinate in texels. It is small enough for fixed-point arithmetic.
+double InTexels(float coordinate, U32 size, bool is_normalised) {
+  constexpr double kFarOutside = 1 << 30;
+  const double value =
+      std::clamp<double>(std::isnan(coordinate) ? 0 : coordinate, -kFarOutside, kFarOutside);
+  return is_normalised ? value * size : value;
+}
+
+Neighbours NeighboursAlong(int axis, const Point& point, const TexelBox& box,
+                           const Sampler& sampler, bool blends) {
+  if (axis >= point.axes) return {.indices = {axis == 2 ? point.slice : 0}};
+  const U32 size = box.size[axis];
+  const AddressMode mode = sampler.address_modes[axis];
+  const double position =
+      InTexels(point.coordinates[axis], size, sampler.is_normalised) + point.offsets[axis];
+  if (!blends)
+    return {.indices = {ApplyAddressMode(static_cast<S64>(std::floor(position)), size, mode)}};
+  // A texel's value lies at its centre.
+  const auto fixed = static_cast<S64>(std::floor((position - 0.5) * kSteps + 0.5));
+  const S64 first = fixed >> kFractionBits;
+  return {.indices = {ApplyAddressMode(first, size, mode), ApplyAddressMode(first + 1, size, mode)},
+          .fraction = static_cast<double>(fixed & (kSteps - 1)) / kSteps};
+}
+
+const std::byte* TexelAt(const Texture& texture, const TexelBox& box, S64 x, S64 y, S64 z) {
+  if (x == kOutside || y == kOutside || z == kOutside) return nullptr;
+  return box.RowStart(y, z) + x * texture.format.bytes();
+}
+
+void AddLevel(const Texture& texture, const TexelBox& box, const Point& point, bool blends,
+              double weight, Footprint& footprint) {
+  const auto along = [&](int axis) {
+    return NeighboursAlong(axis, point, box, texture.sampler, blends);
+  };
+  const Neighbours x = along(0);
+  const Neighbours y = along(1);
+  const Neighbours z = along(2);
+  for (int corner = 0; corner < (blends ? 1 << point.axes : 1); ++corner) {
+    const int i = corner & 1;
+    const int j = corner >> 1 & 1;
+    const int k = corner >> 2;
+    footprint.Add({TexelAt(texture, box, x.indices[i], y.indices[j], z.indices[k]),
+                   weight * x.WeightOf(i) * y.WeightOf(j) * z.WeightOf(k)});
+  }
+}
+
+// A direction picks the face that its longest component points at, in the order +x, -x, +y, -y, +z
+// and -z. The other two components give the point on that face.
+Point PointOnCube(const std::array<float, 3>& direction) {
+  const auto [x, y, z] = direction;
+  const float longest = std::max({std::abs(x), std::abs(y), std::abs(z)});
+  const int axis = std::abs(z) == longest ? 2 : std::abs(y) == longest ? 1 : 0;
+  const int face = 2 * axis + (std::signbit(direction[axis]) ? 1 : 0);
+  const float across[kCubeFaces] = {-z, z, x, x, x, -x};
+  const float down[kCubeFaces] = {-y, -y, z, -z, -y, -y};
+  const auto on_face = [&](float component) { return (component * (1 / longest) + 1) / 2; };
+  return {.coordinates = {on_face(across[face]), on_face(down[face])}, .slice = face};
+}
+
+S64 LayerOf(const Texture& texture, U32 layer) {
+  if (!IsLayered(texture.geometry)) return 0;
+  const U32 slices = IsCube(texture.geometry) ? kCubeFaces : 1;
+  return S64{std::min(layer, texture.levels[0].size[2] / slices - 1)} * slices;
+}
+
+Point PointOf(const Texture& texture, const Lookup& lookup) {
+  const auto coordinates = std::bit_cast<std::array<float, 3>>(lookup.coordinates);
+  // To the machine code, a line without layers is a plane of one row.
+  Point point{.coordinates = coordinates,
+              .offsets = lookup.offsets,
+              .axes = texture.geometry == Geometry::k1D ? 2 : CoordinatesOf(texture.geometry)};
+  if (IsCube(texture.geometry)) point = PointOnCube(coordinates);
+  point.slice += LayerOf(texture, lookup.layer);
+  return point;
+}
+
+// The level of detail, as a fixed-point number.
+int LevelOf(const Texture& texture, float asked) {
+  const Sampler& sampler = texture.sampler;
+  const auto fixed = [](float level) {
+    return static_cast<int>(std::clamp(std::isnan(level) ? 0 : level, -64.0F, 64.0F) * kSteps);
+  };
+  const int level =
+      std::min(std::max(fixed(asked) + fixed(sampler.level_bias), fixed(sampler.lowest_level)),
+               fixed(sampler.highest_level));
+  return std::clamp(level, 0, static_cast<int>(texture.levels.size() - 1) * kSteps);
+}
+
+}  // namespace
+
+Footprint SampledFootprint(const Texture& texture, const Lookup& lookup) {
+  const Sampler& sampler = texture.sampler;
+  const Point point = PointOf(texture, lookup);
+  int level = texture.levels.size() > 1 ? LevelOf(texture, lookup.level) : 0;
+  if (!sampler.blends_levels) level = (level + kSteps / 2) & -kSteps;
+  const double fraction = static_cast<double>(level % kSteps) / kSteps;
+  const TexelBox* finer = &texture.levels[level / kSteps];
+
+  Footprint footprint;
+  AddLevel(texture, finer[0], point, sampler.blends_texels, 1 - fraction, footprint);
+  if (fraction != 0) AddLevel(texture, finer[1], point, sampler.blends_texels, fraction, footprint);
+  return footprint;
+}
+
+Footprint IndexedFootprint(const Texture& texture, const Lookup& lookup) {
+  const TexelBox& box = texture.levels[0];
+  std::array<S64, 3> at{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const S64 index = S64{static_cast<S32>(lookup.coordinates[axis])} + lookup.offsets[axis];
+    at[axis] = ApplyAddressMode(index, box.size[axis], AddressMode::kBorder);
+  }
+  if (IsLayered(texture.geometry)) at[2] = LayerOf(texture, lookup.layer);
+  Footprint footprint;
+  footprint.Add({TexelAt(texture, box, at[0], at[1], at[2]), 1});
+  return footprint;
+}
+
+Footprint GatheredFootprint(const Texture& texture, const Lookup& lookup) {
+  Footprint square;
+  AddLevel(texture, texture.levels[0], PointOf(texture, lookup), /*blends=*/true, /*weight=*/1,
+           square);
+  Footprint gathered;
+  for (const int corner : {2, 3, 1, 0}) gathered.Add(square.taps()[corner]);
+  return gathered;
+}
+
+}  // namespace warpcheck::internal::model
