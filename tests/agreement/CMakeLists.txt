@@ -32,13 +32,21 @@ add_library(agreement_harness STATIC case.cc checksum.cc comparison.cc record.cc
 _warpcheck_agreement_target(agreement_harness)
 target_link_libraries(agreement_harness PUBLIC warpcheck::measure CUDA::cudart)
 
-file(GLOB kernels CONFIGURE_DEPENDS kernels/*/*.cu)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/tuning/*.cu kernels/held_out/*.cu)
 add_library(agreement_kernels OBJECT ${kernels})
 _warpcheck_agreement_target(agreement_kernels)
 
+# These need Hopper's own instructions. The model has no bank_reads for them, and no other
+# architecture has their machine code.
+file(GLOB hopper_kernels CONFIGURE_DEPENDS kernels/hopper/*.cu)
+add_library(agreement_hopper_kernels OBJECT ${hopper_kernels})
+_warpcheck_agreement_target(agreement_hopper_kernels)
+set_target_properties(agreement_hopper_kernels PROPERTIES CUDA_ARCHITECTURES 90a)
+
 add_executable(agreement_record recorder.cc)
 _warpcheck_agreement_target(agreement_record)
-target_link_libraries(agreement_record PRIVATE agreement_kernels agreement_harness)
+target_link_libraries(agreement_record PRIVATE
+  agreement_kernels agreement_hopper_kernels agreement_harness)
 
 add_executable(agreement_bank_reads bank_reads.cc)
 _warpcheck_agreement_target(agreement_bank_reads)
@@ -50,7 +58,8 @@ target_link_libraries(agreement_main PUBLIC warpcheck::warpcheck)
 
 add_executable(agreement_test agreement_test.cc harness_test.cc)
 _warpcheck_agreement_target(agreement_test)
-target_link_libraries(agreement_test PRIVATE agreement_kernels agreement_harness agreement_main)
+target_link_libraries(agreement_test PRIVATE
+  agreement_kernels agreement_hopper_kernels agreement_harness agreement_main)
 
 _warpcheck_agreement_test(harness unit agreement_test "--gtest_filter=-Corpus/*:Agreement.*")
 _warpcheck_agreement_test(kernels agreement agreement_test "--gtest_filter=Corpus/*:Agreement.*")

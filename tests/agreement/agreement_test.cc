@@ -105,7 +105,9 @@ struct Tally {
     if (outcome.metrics.empty()) ++all_metrics;
     if (!outcome.metrics.contains("gld_transactions") &&
         !outcome.metrics.contains("gst_transactions") &&
-        !outcome.metrics.contains("global_atomic_transactions")) {
+        !outcome.metrics.contains("global_atomic_transactions") &&
+        !outcome.metrics.contains("tma_load_transactions") &&
+        !outcome.metrics.contains("tma_store_transactions")) {
       ++global_transactions;
     }
   }

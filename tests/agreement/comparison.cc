@@ -20,14 +20,14 @@ std::string ValueText(const Profile& profile, const std::string& metric) {
 // Requests, transactions, ideal transactions and lines, for each access width.
 using Counts = std::map<int, std::array<std::uint64_t, 4>>;
 // The innermost line that is the corpus's own, or else a library's outermost.
-using Place = std::tuple<std::string, int, Space, Kind>;
+using Place = std::tuple<std::string, int, Space, Kind, Mechanism>;
 
 Place PlaceOf(const Site& site) {
   SourceLocation location = site.stack.empty() ? SourceLocation{"?"} : site.stack.front();
   for (const SourceLocation& frame : site.stack) {
     if (frame.file.starts_with("tests/")) location = frame;
   }
-  return {location.file, location.line, site.space, site.kind};
+  return {location.file, location.line, site.space, site.kind, site.mechanism};
 }
 
 void Add(Counts& counts, const Site& site) {
@@ -67,7 +67,9 @@ std::vector<std::string> DifferingOutputs(const Record& gpu, const Record& model
 std::set<std::string> DifferingMetrics(const Profile& gpu, const Profile& model) {
   std::set<std::string> names;
   for (const internal::Metric& metric : internal::Catalogue()) {
-    if (metric.metric_class != internal::MetricClass::kExact || metric.is_ratio()) continue;
+    const bool is_count =
+        metric.metric_class == internal::MetricClass::kExact && !metric.is_ratio();
+    if (!is_count && !gpu.measurement().counters.contains(metric.name)) continue;
     const std::string name(metric.name);
     if (ValueText(gpu, name) != ValueText(model, name)) names.insert(name);
   }
@@ -82,12 +84,20 @@ std::string ExplainDifferences(const Profile& gpu, const Profile& model) {
   }
   std::map<Place, std::pair<Counts, Counts>> places;
   for (const Site& site : gpu.sites()) Add(places[PlaceOf(site)].first, site);
-  for (const Site& site : model.sites()) Add(places[PlaceOf(site)].second, site);
+  for (Site site : model.sites()) {
+    // A GPU has only the requests of these.
+    if (site.mechanism == Mechanism::kTma || site.mechanism == Mechanism::kConstant) {
+      site.width = 0;
+      site.transactions = site.ideal_transactions = site.lines = 0;
+    }
+    Add(places[PlaceOf(site)].second, site);
+  }
   for (const auto& [place, counts] : places) {
     if (counts.first == counts.second) continue;
-    const auto& [file, line, space, kind] = place;
-    text += fmt::format("  {}:{}  {} {}  {}\n", file, line, Name(space), Name(kind),
-                        internal::SourceText({WARPCHECK_SOURCE_DIR "/" + file, line}).value_or(""));
+    const auto& [file, line, space, kind, mechanism] = place;
+    text +=
+        fmt::format("  {}:{}  {} {} {}  {}\n", file, line, Name(mechanism), Name(space), Name(kind),
+                    internal::SourceText({WARPCHECK_SOURCE_DIR "/" + file, line}).value_or(""));
     text += CountsText("gpu", counts.first) + CountsText("model", counts.second);
   }
   return text;

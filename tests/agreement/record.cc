@@ -1,6 +1,7 @@
 #include "agreement/record.h"
 
 #include <map>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -50,8 +51,8 @@ Profile Condense(const Profile& profile) {
   std::map<std::string, std::size_t> positions;
   for (const Site& site : profile.sites()) {
     const Stack stack = Portable(site.stack);
-    std::string key =
-        fmt::format("{} {} {} {}", site.kernel, Name(site.space), Name(site.kind), site.width);
+    std::string key = fmt::format("{} {} {} {} {}", site.kernel, Name(site.space), Name(site.kind),
+                                  Name(site.mechanism), site.width);
     for (const SourceLocation& frame : stack) key += fmt::format(" {}:{}", frame.file, frame.line);
     const auto [position, is_new] = positions.emplace(key, measurement.sites.size());
     if (is_new) {
@@ -59,13 +60,17 @@ Profile Condense(const Profile& profile) {
                                    .space = site.space,
                                    .kind = site.kind,
                                    .width = site.width,
-                                   .stack = stack});
+                                   .stack = stack,
+                                   .mechanism = site.mechanism,
+                                   .priced = site.priced});
     }
     Site& sum = measurement.sites[position->second];
     sum.requests += site.requests;
     sum.transactions += site.transactions;
     sum.ideal_transactions += site.ideal_transactions;
     sum.lines += site.lines;
+    sum.lanes += site.lanes;
+    sum.collisions += site.collisions;
   }
   for (Gap& gap : measurement.gaps) gap.stack = Portable(gap.stack);
   return Profile(std::move(measurement));
@@ -87,10 +92,12 @@ std::string Print(const Json& json, int depth = 0) {
 }  // namespace
 
 Record Run(const Case& which) {
-  Context context;
+  std::optional<Context> context;
+  Options options = Options().BeforeEachRun([&] { context.emplace(); });
+  if (which.set == "hopper") options.Counters({"tma_load_transactions", "tma_store_transactions"});
   Record record{.compiler = CudaCompiler(),
-                .profile = Condense(Measure([&] { which.body(context); }))};
-  for (const Output& output : context.DownloadOutputs()) {
+                .profile = Condense(Measure([&] { which.body(*context); }, options))};
+  for (const Output& output : context->DownloadOutputs()) {
     record.outputs.push_back(Summarise(output));
   }
   if (record.outputs.empty()) throw Error("The case has no output. Make one with Out or InOut.");
