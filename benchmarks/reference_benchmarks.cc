@@ -74,7 +74,7 @@ void TmaCopy(State& state) {
   const DeviceArray<float> out(n * n);
   warpcheck::Benchmark(
       state, [&] { kernels::CopyByTma(out.data(), in.data(), n, n, box_columns); },
-      Exact().CountedOnly().Counters(
+      Exact().Counters(
           {"tma_load_requests", "tma_load_transactions", "tma_store_transactions"}));
 }
 
@@ -102,6 +102,53 @@ void Banks(State& state) {
                                      .block_size = 256};
   const DeviceArray<int> out(pattern.blocks * pattern.block_size);
   warpcheck::Benchmark(state, [&] { kernels::ReadBanks<int>(out.data(), pattern); }, Exact());
+}
+
+// The rows fit L2, since the subject is shared memory.
+void AsyncTile(State& state, kernels::TileLayout layout) {
+  if (!kernels::CanCopyAsync()) return state.SkipWithError("cp.async needs sm_80");
+  const int rows = Size(1 << 17, 256);
+  const int passes = Size(16, 1);
+  const DeviceArray<int> in(rows * kernels::kAsyncRowWords);
+  const DeviceArray<int> sums(rows);
+  warpcheck::Benchmark(
+      state, [&] { kernels::SumRowsAsync(sums.data(), in.data(), rows, passes, layout); },
+      Exact().Counters({"async_copy_requests", "async_copy_wavefronts"}));
+}
+
+void TmaMatmul(State& state, kernels::OperandLayout layout) {
+  if (!kernels::CanMultiplyWithWgmma()) return state.SkipWithError("wgmma needs sm_90a");
+  const int n = Size(2048, 128);
+  const DeviceArray<__half> a(n * n);
+  const DeviceArray<__half> b(n * n);
+  const DeviceArray<float> c(n * n);
+  warpcheck::Benchmark(
+      state, [&] { kernels::MatmulTma(c.data(), a.data(), b.data(), n, layout); },
+      Exact().Counters({"tma_load_requests", "tma_load_transactions", "wgmma_wavefronts"}));
+}
+
+// Lanes that take turns.
+
+// The argument is how many different entries a warp reads at a time.
+void Lookup(State& state, kernels::TableMemory memory) {
+  const int n = Size(1 << 21, 256);
+  const int spread = state.range(0);
+  const DeviceArray<unsigned> out(n);
+  warpcheck::Benchmark(
+      state, [&] { kernels::LookUp(out.data(), n, memory, spread); },
+      Exact().Counters({"constant_load_requests", "constant_load_transactions"}));
+}
+
+// The argument is how many neighbouring lanes add to one sum.
+void ScatterAdd(State& state, kernels::ScatterMethod method) {
+  const int n = Size(1 << 22, 4096);
+  const int run = state.range(0);
+  const DeviceArray<float> values(n);
+  const DeviceArray<float> sums(n);
+  warpcheck::Benchmark(
+      state, [&] { kernels::ScatterAdd(sums.data(), values.data(), n, run, method); },
+      Exact().Counters({"global_atomic_requests", "global_atomic_lanes",
+                        "global_atomic_excess_lanes", "global_atomic_collisions"}));
 }
 
 // Logical against physical traffic.
@@ -191,6 +238,10 @@ constexpr auto kOnGpuTime = [](auto* registration) {
   registration->UseManualTime()->MinTime(0.05)->Unit(benchmark::kMicrosecond);
 };
 
+constexpr auto kByLanes = [](auto* registration) {
+  kOnGpuTime(registration->ArgsProduct({{1, 4, 32}}));
+};
+
 BENCHMARK_CAPTURE(Coalesced, ca, CachePolicy::kThroughL1)->Apply(kOnGpuTime);
 BENCHMARK_CAPTURE(Coalesced, cg, CachePolicy::kPastL1)->Apply(kOnGpuTime);
 BENCHMARK_CAPTURE(Scattered, ca, CachePolicy::kThroughL1)->Apply(kOnGpuTime);
@@ -203,6 +254,15 @@ BENCHMARK(Gather<int>)->Name("Gather/int")->Apply(kOnGpuTime);
 BENCHMARK(Gather<int4>)->Name("Gather/int4")->Apply(kOnGpuTime);
 BENCHMARK(Gather<kernels::Record>)->Name("Gather/record")->Apply(kOnGpuTime);
 BENCHMARK(Banks)->ArgsProduct({{0, 1, 2, 4, 8, 16, 32, 33}})->Apply(kOnGpuTime);
+BENCHMARK_CAPTURE(AsyncTile, dense, kernels::TileLayout::kDense)->Apply(kOnGpuTime);
+BENCHMARK_CAPTURE(AsyncTile, padded, kernels::TileLayout::kPadded)->Apply(kOnGpuTime);
+BENCHMARK_CAPTURE(AsyncTile, swizzled, kernels::TileLayout::kSwizzled)->Apply(kOnGpuTime);
+BENCHMARK_CAPTURE(TmaMatmul, swizzled, kernels::OperandLayout::kSwizzled)->Apply(kOnGpuTime);
+BENCHMARK_CAPTURE(TmaMatmul, unswizzled, kernels::OperandLayout::kUnswizzled)->Apply(kOnGpuTime);
+BENCHMARK_CAPTURE(Lookup, global, kernels::TableMemory::kGlobal)->Apply(kByLanes);
+BENCHMARK_CAPTURE(Lookup, constant, kernels::TableMemory::kConstant)->Apply(kByLanes);
+BENCHMARK_CAPTURE(ScatterAdd, each_lane, kernels::ScatterMethod::kEachLane)->Apply(kByLanes);
+BENCHMARK_CAPTURE(ScatterAdd, combined, kernels::ScatterMethod::kCombineFirst)->Apply(kByLanes);
 BENCHMARK(Reread)->ArgsProduct({{1, 2, 8}})->Apply(kOnGpuTime);
 BENCHMARK(PrivateTable)->Apply(kOnGpuTime);
 BENCHMARK_CAPTURE(Matmul, naive, false)->Apply(kOnGpuTime);
