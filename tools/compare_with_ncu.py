@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks warpcheck's counts for every reference kernel against Nsight Compute's.
+"""Checks warpcheck's counts for every reference kernel against Nsight Compute's, on Hopper.
 
   tools/compare_with_ncu.py FOLDER --run build/dev/tests/selftest/run_workloads
       measures on the GPU with both tools, keeps their output in FOLDER, and compares it
@@ -33,17 +33,27 @@ class Quantity:
     kind: str | None
     field: str
     ncu_metrics: tuple[str, ...]
+    mechanisms: tuple[str, ...] = ("plain", "cp.async")
+    counter: str | None = None  # One of the Profile's hardware counters, which adds to the sites.
 
     def __str__(self) -> str:
-        return " ".join(word for word in (self.space, self.kind, self.field) if word)
+        lead = self.mechanisms[0] if len(self.mechanisms) == 1 else self.space
+        return " ".join(word for word in (lead, self.kind, self.field) if word)
 
     def in_profile(self, profile: dict[str, Any]) -> int | None:
         def covers(access: dict[str, Any]) -> bool:
-            return access["space"] == self.space and self.kind in (None, access["kind"])
+            return (
+                access["space"] == self.space
+                and self.kind in (None, access["kind"])
+                and access.get("mechanism", "plain") in self.mechanisms
+            )
 
-        if any(map(covers, profile["gaps"])):
+        counted = profile["counters"].get(self.counter) if self.counter else 0
+        if counted is None or any(map(covers, profile["gaps"])):
             return None
-        return sum(int(site[self.field]) for site in profile["sites"] if covers(site))
+        priced = [site for site in profile["sites"] if site.get("priced", True)]
+        sites = profile["sites"] if self.field == "requests" else priced
+        return int(counted) + sum(int(site[self.field]) for site in sites if covers(site))
 
     def in_ncu(self, row: dict[str, str]) -> int | None:
         try:
@@ -52,15 +62,20 @@ class Quantity:
             return None
 
 
-def hardware(space: str, kind: str, field: str) -> Quantity:
+def hardware(space: str, kind: str, field: str, counter: str | None = None) -> Quantity:
     unit = "requests" if field == "requests" else "sectors"
     operations = {"load": ["ld"], "store": ["st"], "atomic": ["atom", "red"]}[kind]
     names = (f"l1tex__t_{unit}_pipe_lsu_mem_{space}_op_{op}.sum" for op in operations)
-    return Quantity(space, kind, field, tuple(names))
+    return Quantity(space, kind, field, tuple(names), counter=counter)
 
 
 def source_level(space: str, field: str, metric: str) -> Quantity:
-    return Quantity(space, None, field, (metric,))
+    return Quantity(space, None, field, (metric,), ("plain", "cp.async", "wgmma"))
+
+
+def tma(kind: str, field: str, metric: str) -> Quantity:
+    counter = None if field == "requests" else f"tma_{kind}_transactions"
+    return Quantity("global", kind, field, (metric,), ("TMA",), counter)
 
 
 QUANTITIES = [
@@ -69,13 +84,25 @@ QUANTITIES = [
     hardware("global", "store", "requests"),
     hardware("global", "store", "transactions"),
     hardware("global", "atomic", "requests"),
-    hardware("global", "atomic", "transactions"),
+    hardware("global", "atomic", "transactions", counter="global_atomic_collisions"),
     hardware("local", "load", "transactions"),
     hardware("local", "store", "transactions"),
+    source_level("global", "transactions", "memory_l2_theoretical_sectors_global"),
     source_level("global", "ideal_transactions", "memory_l2_theoretical_sectors_global_ideal"),
     source_level("global", "lines", "memory_l1_tag_requests_global"),
     source_level("shared", "transactions", "memory_l1_wavefronts_shared"),
     source_level("shared", "ideal_transactions", "memory_l1_wavefronts_shared_ideal"),
+    tma("load", "requests", "smsp__sass_inst_executed_op_tma_ld.sum"),
+    tma("load", "transactions", "l1tex__m_xbar2l1tex_read_sectors_mem_global_op_tma_ld.sum"),
+    tma("store", "requests", "smsp__sass_inst_executed_op_tma_st.sum"),
+    tma("store", "transactions", "l1tex__m_l1tex2xbar_write_sectors_mem_global_op_tma_st.sum"),
+    Quantity(
+        "shared",
+        "load",
+        "transactions",
+        ("l1tex__data_pipe_lsu_wavefronts_mem_shared_op_gmma.sum",),
+        ("wgmma",),
+    ),
 ]
 
 

@@ -57,9 +57,6 @@ if(Python3_FOUND)
   add_test(NAME CompareWithNcu
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/compare_with_ncu_test.py")
   set_tests_properties(CompareWithNcu PROPERTIES LABELS unit)
-endif()
-
-if(Python3_FOUND)
   add_test(NAME TmaMatmul.WithoutASwizzleFailsItsBaseline
     COMMAND Python3::Interpreter -B "${warpcheck_SOURCE_DIR}/tests/support/unswizzled.py"
       $<TARGET_FILE:selftest> TmaMatmul.DISABLED_MatchesABaselineOfItsOwn

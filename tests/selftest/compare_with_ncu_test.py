@@ -18,7 +18,15 @@ SITE = {"space": "global", "kind": "load", "requests": 1, "lines": 2}
 PROFILE = {
     "origin": {"backend": "gpu", "device": "A made-up GPU"},
     "kernels": [{"name": "load<float>"}],
-    "sites": [{**SITE, "transactions": 5, "ideal_transactions": 4}],
+    "sites": [
+        {**SITE, "transactions": 5, "ideal_transactions": 4},
+        {"space": "global", "kind": "load", "mechanism": "TMA", "priced": False, "requests": 3},
+    ],
+    "counters": {
+        "global_atomic_collisions": 0,
+        "tma_load_transactions": 7,
+        "tma_store_transactions": 0,
+    },
     "gaps": [],
 }
 LAUNCH = {
@@ -26,6 +34,9 @@ LAUNCH = {
     "Kernel Name": "void load<float>(const T1 *)",
     "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum": "1",
     SECTORS: "5",
+    "smsp__sass_inst_executed_op_tma_ld.sum": "3",
+    "l1tex__m_xbar2l1tex_read_sectors_mem_global_op_tma_ld.sum": "7",
+    "memory_l2_theoretical_sectors_global": "5",
     "memory_l2_theoretical_sectors_global_ideal": "4",
     "memory_l1_tag_requests_global": "2",
 }
@@ -48,7 +59,7 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(result.returncode, status)
 
     def test_equal(self) -> None:
-        self.check([LAUNCH], 0, "12 of 12 values are equal")
+        self.check([LAUNCH], 0, "18 of 18 values are equal")
 
     def test_different(self) -> None:
         self.check([{**LAUNCH, SECTORS: "1,024"}], 1, "load transactions: warpcheck 5, ncu 1,024")

@@ -28,7 +28,9 @@ int main(int argc, char** argv) try {
     const warpcheck::test::Workload workload = reference.set_up();
     if (argc > 1) {
       const auto path = std::filesystem::path(argv[1]) / (reference.name + ".json");
-      Save(warpcheck::Measure(workload.launch), path);
+      const auto options = warpcheck::Options().Counters(
+          {"global_atomic_collisions", "tma_load_transactions", "tma_store_transactions"});
+      Save(warpcheck::Measure(workload.launch, options), path);
     } else {
       workload.launch();
     }
