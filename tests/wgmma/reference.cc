@@ -95,7 +95,7 @@ std::uint32_t Encode(double value, const ElementType& type, int kept_bits) {
 
 std::uint32_t Sum(std::span<const Number> terms, const Instruction& instruction) {
   double plain = 0;
-  int largest = -500;
+  int largest = -133;
   for (const Number& term : terms) {
     plain += term.value;
     if (term.value != 0) largest = std::max(largest, term.exponent);

@@ -43,10 +43,11 @@ TEST_F(Wgmma, EveryTypeShapeAndLayout) {
     const Outcome outcome = Execute(each, operands);
     EXPECT_EQ(DifferenceOf(outcome.registers, ExpectedRegisters(each, operands)), "");
 
-    // Each warp reads 16 rows of A and a quarter of B. A wavefront delivers four such lines.
+    // Each warp reads 16 rows of A and a quarter of B. A wavefront delivers four such lines, so
+    // the four warps take as many wavefronts as each has lines.
     const int lines = (each.instruction.a_in_registers ? 0 : 16) + each.instruction.columns / 4;
     EXPECT_EQ(outcome.profile["wgmma_requests"], 4);
-    EXPECT_EQ(outcome.profile["wgmma_wavefronts"], 4 * ((lines + 3) / 4));
+    EXPECT_EQ(outcome.profile["wgmma_wavefronts"], lines);
   }
 }
 

@@ -9,9 +9,10 @@
 
 namespace warpcheck::internal {
 
-// Consecutive bytes of global memory.
+// Consecutive bytes of global memory, and where they lie in shared memory before any swizzle.
 struct ByteRange {
   U64 address = 0;
+  U32 shared_address = 0;
   U32 bytes = 0;
 
   U64 end() const { return address + bytes; }
@@ -21,11 +22,13 @@ struct ByteRange {
 struct BulkCopy {
   // One for each row of a box, without what lies outside the tensor. None is empty.
   std::span<const ByteRange> ranges;
+  // The rest of a load's rows, which it fills. These have no `address`.
+  std::span<const ByteRange> filled;
   int receivers = 1;  // The blocks that get the bytes of a multicast.
 };
 
 // The sectors that cross between L2 and the multiprocessors. The ideal is the bytes, in whole
 // sectors.
-Cost BulkCopyCost(Kind kind, const BulkCopy& copy);
+Cost BulkCopyCost(const BulkCopy& copy);
 
 }  // namespace warpcheck::internal

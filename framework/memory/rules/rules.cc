@@ -66,10 +66,10 @@ Cost MemoryRules::CostOf(const Access& access, const Request& request) const {
       cost = (access.space == Space::kShared ? AsyncCopyCost : global)(access, request);
       break;
     case Mechanism::kTma:
-      cost = BulkCopyCost(access.kind, *request.copy);
+      cost = BulkCopyCost(*request.copy);
       break;
     case Mechanism::kWgmma:
-      cost = WgmmaCost(access);
+      cost = WgmmaCost(access, request);
       break;
     case Mechanism::kConstant:
       return ConstantCost(access, request);

@@ -2,11 +2,11 @@
 //
 // The tensor cores read a matrix in blocks of eight rows of 16 bytes, as ldmatrix does. A block is
 // one wavefront. Each warp reads its own rows of A, and a quarter of B, which all four then share.
-// That gives the 5 wavefronts that an sm_90 GPU counts for a warp's m64n16k16. Other shapes have not
-// been measured, and tests/wgmma holds a GPU to the rule for all of them.
+// tests/wgmma holds an sm_90 GPU to this rule, for every shape.
 
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "memory/rules/rules.h"
@@ -23,10 +23,12 @@ inline Access WgmmaAccess(int lines) {
           .mechanism = Mechanism::kWgmma};
 }
 
-// The cost of one warp's share.
-inline Cost WgmmaCost(const Access& access) {
+// The cost of one warp's share. The request has one lane, whose number is that of the warp within
+// its warpgroup. If the blocks do not divide evenly, the first warps read one more.
+inline Cost WgmmaCost(const Access& access, const Request& request) {
   constexpr int kWarps = 4;
-  const std::uint64_t wavefronts = (access.matrices + kWarps - 1) / kWarps;
+  const std::uint64_t wavefronts =
+      (access.matrices + kWarps - 1 - std::countr_zero(request.active)) / kWarps;
   return {.transactions = wavefronts, .ideal_transactions = wavefronts};
 }
 

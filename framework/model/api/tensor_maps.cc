@@ -18,6 +18,7 @@ constexpr U64 kAddressLimit = U64{1} << 57;
 constexpr U32 kMostBoxSize = 256;
 constexpr U32 kMostStep = 8;
 constexpr U32 kMostPixels = 1024;
+constexpr U64 kMostBoxBytes = 228 << 10;  // All of a multiprocessor's shared memory.
 
 struct MapDataType {
   TensorElement element;
@@ -112,6 +113,10 @@ void RequireSoundBox(const TensorMap& map) {
   const U32 row_bytes = map.box[0] * BytesOf(map.element);
   Require(row_bytes % kChunkBytes == 0);
   Require(map.interleave != 0 || map.swizzle == 0 || row_bytes <= kChunkBytes << map.swizzle);
+  U64 bytes = U64{BytesOf(map.element)} * map.pixels;
+  for (int axis = 0; axis < map.rank; ++axis)
+    bytes *= map.is_im2col ? map.box[axis] : map.box[axis] / map.steps[axis];
+  Require(bytes <= kMostBoxBytes);
 }
 
 void EncodeTiled(Device& device, CUtensorMap* storage, U32 data_type, U32 rank, void* address,
@@ -143,7 +148,9 @@ void EncodeIm2col(Device& device, CUtensorMap* storage, U32 data_type, U32 rank,
     const int lower = map.lower_corner[axis] = lower_corner[axis - 1];
     const int upper = map.upper_corner[axis] = upper_corner[axis - 1];
     Require(std::min(lower, upper) >= -limit && std::max(lower, upper) < limit);
-    Require(static_cast<S64>(map.sizes[axis]) + upper > lower);
+    // The window must not be empty. The driver works that out in 32 bits.
+    const U64 size = map.sizes[map.interleave != 0 ? axis - 1 : axis];
+    Require(static_cast<S32>(size + upper) > lower);
   }
   RequireSoundBox(map);
   map.Write(storage);

@@ -73,11 +73,18 @@ TEST(BulkCopies, LanesWithEqualOperandsStoreOnceButEachReduce) {
   EXPECT_EQ(reduced.data[9], 9U + 16);
 }
 
-TEST(TensorCopies, HaveTheBytesInsideTheTensorAsTheirIdeal) {
+TEST(TensorCopies, HaveTheBytesOfTheirBoxAsTheirIdealEvenOutsideTheTensor) {
   EXPECT_EQ(TmaTraffic(Execute(WithMap(kNarrowBoxes, Load("[%a], [%A, {0, 0}], [tile]")))),
             "global load 16 B: 1/8/4");
   EXPECT_EQ(TmaTraffic(Execute(WithMap(kNarrowBoxes, Load("[%a], [%A, {0, -5}], [tile]")))),
-            "global load 16 B: 1/3/2");
+            "global load 16 B: 1/8/4");
+}
+
+TEST(TensorCopies, StoreTheWholeChunkInWhichARowEnds) {
+  const TensorMap five_words{.element = TensorElement::kU32, .sizes = {5}, .box = {12}};
+  const Outcome outcome = Execute(WithMap(
+      five_words, "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%A, {0}], [%a];"));
+  EXPECT_EQ(Words(outcome.data.begin() + 4, outcome.data.begin() + 9), (Words{0, 0, 0, 0, 8}));
 }
 
 TEST(TensorMapEdits, AreTheLoadsAndStoresThatPtxasMakesOfThem) {

@@ -21,12 +21,16 @@ struct BoxPiece {
   U64 address = 0;  // In global memory.
   U32 offset = 0;   // In the box, were its rows packed one after another.
   U32 bytes = 0;
+
+  // With the rest of the chunk in which the tensor's row ends. A store writes that too.
+  U32 bytes_in_chunks() const { return (bytes + kChunkBytes - 1) / kChunkBytes * kChunkBytes; }
 };
 
 // A box is a list of equally long rows. Whatever no piece covers is outside the tensor.
 struct Box {
   U32 rows = 0;
   U32 row_bytes = 0;  // A multiple of kChunkBytes.
+  U32 run_bytes = 0;  // What TMA fetches at a time: a row, or with a step along it, one slice.
   U32 pitch = 0;      // From one row to the next in shared memory, before the swizzle.
   std::vector<BoxPiece> pieces;
 

@@ -58,7 +58,9 @@ void CopyBulkToShared(Warp& warp, const Op& op, Mask lanes, const BulkToSharedOp
       WriteBytes(Translate(warp, op, lane, Window::kShared, to + first, bytes, Kind::kStore),
                  {source, bytes}, copy.reduction);
     });
-    const ByteRange range{.address = from, .bytes = bytes};
+    const ByteRange range{.address = from,
+                          .shared_address = warp.row(copy.delivery.address)[lane] + first,
+                          .bytes = bytes};
     EmitCopy(warp, op, lane, copy.memory, {.ranges = {&range, 1}, .receivers = receivers});
   }
 }
@@ -74,14 +76,14 @@ struct BulkToGlobalOperands {
 };
 
 // The runs of bytes that a copy writes.
-std::vector<ByteRange> WrittenRanges(U64 to, U32 size, Mask byte_mask) {
+std::vector<ByteRange> WrittenRanges(U64 to, U32 from, U32 size, Mask byte_mask) {
   std::vector<ByteRange> ranges;
   if (size != 0 && static_cast<U16>(byte_mask) == UINT16_MAX)
-    return {{.address = to, .bytes = size}};
+    return {{.address = to, .shared_address = from, .bytes = size}};
   for (U32 byte = 0; byte < size; ++byte) {
     if (!Has(byte_mask, static_cast<int>(byte % kChunkBytes))) continue;
     if (ranges.empty() || ranges.back().end() != to + byte)
-      ranges.push_back({.address = to + byte});
+      ranges.push_back({.address = to + byte, .shared_address = from + byte});
     ++ranges.back().bytes;
   }
   return ranges;
@@ -99,13 +101,14 @@ void CopyBulkToGlobal(Warp& warp, const Op& op, Mask lanes, const BulkToGlobalOp
       EmitCopy(warp, op, lane, copy.memory, {});
       continue;
     }
-    const U64 from = StartOf(warp, op, lane, Window::kShared, copy.source, Kind::kLoad);
+    const auto from =
+        static_cast<U32>(StartOf(warp, op, lane, Window::kShared, copy.source, Kind::kLoad));
     const U64 to = StartOf(warp, op, lane, Window::kGlobal, copy.destination, Kind::kStore);
     const std::vector<ByteRange> ranges =
-        WrittenRanges(to, size, copy.byte_mask ? warp.row(*copy.byte_mask)[lane] : kAllLanes);
+        WrittenRanges(to, from, size, copy.byte_mask ? warp.row(*copy.byte_mask)[lane] : kAllLanes);
     for (const ByteRange& range : ranges) {
-      const std::byte* source = Translate(warp, op, lane, Window::kShared,
-                                          from + (range.address - to), range.bytes, Kind::kLoad);
+      const std::byte* source = Translate(warp, op, lane, Window::kShared, range.shared_address,
+                                          range.bytes, Kind::kLoad);
       WriteBytes(
           Translate(warp, op, lane, Window::kGlobal, range.address, range.bytes, Kind::kStore),
           {source, range.bytes}, copy.reduction);
@@ -120,8 +123,7 @@ std::optional<Reduction> TakeBulkReduction(Decoder& d) {
   if (!function) return std::nullopt;
   d.Ignore({"noftz"});  // The types that may have it must.
   const Type type = d.TakeType();
-  return Reduction{.update = {.function = *function, .type = type, .format = FormatOf(type)},
-                   .flushes = type == "f32"};
+  return Reduction{.update = {.function = *function, .type = type, .format = FormatOf(type)}};
 }
 
 void DecodeBulkToShared(Decoder& d) {

@@ -56,8 +56,9 @@ MappedBox FindBox(Warp& warp, const Op& op, int lane, const TensorOperand& tenso
     refuse(map.is_im2col ? "The copy is tiled, but its tensor map was encoded for im2col."
                          : "The copy is an im2col one, but its tensor map was encoded as tiled.");
   }
-  if (map.interleave != 0) {
-    warp.Fail(op, lane, FaultKind::kUnsupported, Fault::Unsupported("interleaved tensors").what());
+  if (map.interleave != 0 && map.is_im2col) {
+    warp.Fail(op, lane, FaultKind::kUnsupported,
+              Fault::Unsupported("im2col on an interleaved tensor").what());
   }
   BoxPosition position;
   for (int axis = 0; axis < map.rank; ++axis) {
@@ -91,14 +92,32 @@ void ForEachChunk(Warp& warp, const Op& op, int lane, const MappedBox& mapped, U
   for_each([&](U32 in_shared, U32 packed) { move(start + in_shared, packed); });
 }
 
+// A box starts a 128-byte row of shared memory, so its offsets can stand for its addresses there.
 void EmitBoxCopy(Warp& warp, const Op& op, int lane, const MemoryOp& memory, const Box& box,
                  int receivers) {
+  const auto in_shared = [&](U32 offset) {
+    return offset / box.row_bytes * box.pitch + offset % box.row_bytes;
+  };
   std::vector<ByteRange> ranges;
+  std::vector<ByteRange> filled;
+  U32 done = 0;
+  const auto fill_up_to = [&](U32 offset) {
+    while (memory.kind == Kind::kLoad && done < offset) {
+      const U32 bytes = std::min(offset - done, box.run_bytes - done % box.run_bytes);
+      filled.push_back({.shared_address = in_shared(done), .bytes = bytes});
+      done += bytes;
+    }
+  };
   ranges.reserve(box.pieces.size());
   for (const BoxPiece& piece : box.pieces) {
-    ranges.push_back({.address = piece.address, .bytes = piece.bytes});
+    fill_up_to(piece.offset);
+    ranges.push_back({.address = piece.address,
+                      .shared_address = in_shared(piece.offset),
+                      .bytes = piece.bytes_in_chunks()});
+    done = piece.offset + piece.bytes_in_chunks();
   }
-  EmitCopy(warp, op, lane, memory, {.ranges = ranges, .receivers = receivers});
+  fill_up_to(box.bytes());
+  EmitCopy(warp, op, lane, memory, {.ranges = ranges, .filled = filled, .receivers = receivers});
 }
 
 void FillWithNan(std::span<std::byte> packed) {
@@ -200,9 +219,12 @@ void StoreBox(Warp& warp, const Op& op, Mask lanes, const TensorStoreOperands& s
                    std::memcpy(&packed[offset], chunk, kChunkBytes);
                  });
     for (const BoxPiece& piece : mapped.box.pieces) {
-      WriteBytes(
-          Translate(warp, op, lane, Window::kGlobal, piece.address, piece.bytes, Kind::kStore),
-          {&packed[piece.offset], piece.bytes}, reduction);
+      // On a GPU, the rest of a chunk beyond the allocation's end goes into its padding.
+      const bool has_room = RegionNear(warp, {Window::kGlobal, piece.address})
+                                .Holds(piece.address, piece.bytes_in_chunks());
+      const U32 bytes = has_room ? piece.bytes_in_chunks() : piece.bytes;
+      WriteBytes(Translate(warp, op, lane, Window::kGlobal, piece.address, bytes, Kind::kStore),
+                 {&packed[piece.offset], bytes}, reduction);
     }
     EmitBoxCopy(warp, op, lane, store.memory, mapped.box, /*receivers=*/1);
   }

@@ -25,7 +25,7 @@ struct MapWords {
 
 MapField LowerCorner(int rank, int axis) {
   const int bits = Im2colBits(rank);
-  return {.word = 15, .first_bit = bits * (axis - 1), .bits = bits};
+  return {.word = 14, .first_bit = bits * (axis - 1), .bits = bits};
 }
 
 MapField UpperCorner(int rank, int axis) {

@@ -53,7 +53,7 @@ inline constexpr MapField kSwizzle{.word = 2, .first_bit = 13, .bits = 2};
 inline constexpr MapField kFillsWithNan{.word = 2, .first_bit = 15, .bits = 1};
 inline constexpr MapField kRoundsToTf32{.word = 2, .first_bit = 16, .bits = 1};
 inline constexpr MapField kL2Promotion{.word = 2, .first_bit = 17, .bits = 2};
-inline constexpr MapField kPixels{.word = 14, .first_bit = 0, .bits = 10};
+inline constexpr MapField kPixels{.word = 15, .first_bit = 0, .bits = 10};
 
 // The stride of dimension `index + 1` is a 36-bit number of chunks, kept in two parts.
 constexpr MapField StrideLow(int index) { return {.word = 3 + index}; }

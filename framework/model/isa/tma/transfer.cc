@@ -1,6 +1,8 @@
 #include "model/isa/tma/transfer.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstring>
 
 #include <fmt/core.h>
@@ -13,15 +15,26 @@ namespace warpcheck::internal::model {
 namespace {
 
 template <class T>
+T Reduced(T old, T operand, const Reduction& reduction) {
+  // A double that is NaN passes through an addition with all its bits.
+  if constexpr (sizeof(T) == sizeof(double)) {
+    for (const T value : {operand, old}) {
+      if (reduction.update.type.is_float() && std::isnan(std::bit_cast<double>(value)))
+        return value;
+    }
+  }
+  return reduction.update.Apply(old, operand, T{}, reduction.flushes);
+}
+
+template <class T>
 void ReduceElements(std::byte* to, std::span<const std::byte> from, const Reduction& reduction) {
   for (std::size_t offset = 0; offset < from.size(); offset += sizeof(T)) {
     T operand;
     std::memcpy(&operand, &from[offset], sizeof operand);
     auto* target = reinterpret_cast<T*>(to + offset);
     T old = __atomic_load_n(target, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(
-        target, &old, reduction.update.Apply(old, operand, T{}, reduction.flushes), /*weak=*/true,
-        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
+    while (!__atomic_compare_exchange_n(target, &old, Reduced(old, operand, reduction),
+                                        /*weak=*/true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
     }
   }
 }

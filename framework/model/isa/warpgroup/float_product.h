@@ -148,13 +148,16 @@ class FloatProduct {
   // overflows 32 bits: each is less than 4 times that power of two.
   static constexpr S32 kKeptBits = 25;
   static constexpr S32 kKeptBitsOfFp8 = 13;
-  static constexpr int kTermsAtOnce = 8;  // Every k is a multiple of it.
+  static constexpr S32 kLeastExponent = -133;  // Terms are never aligned to a smaller one.
+  static constexpr int kTermsAtOnce = 8;       // Every k is a multiple of it.
 
   template <class Format>
   void AddColumnTo(int column, AccumulatorColumn& accumulator) const {
     const S32 kept_bits = kept_bits_;
     Column<S16> largest;
-    for (int row = 0; row < kWgmmaRows; ++row) largest[row] = Format::ExponentOf(accumulator[row]);
+    for (int row = 0; row < kWgmmaRows; ++row) {
+      largest[row] = std::max(Format::ExponentOf(accumulator[row]), kLeastExponent);
+    }
     IncludeExponentsOfProducts(column, largest);
 
     Column<S32> products;
@@ -168,7 +171,8 @@ class FloatProduct {
     for (int row = 0; row < kWgmmaRows; ++row) {
       const U32 before = accumulator[row];
       const S32 unit = largest[row] - kept_bits;
-      const U32 after = Format::Encode(products[row], Format::InUnits(before, unit), unit, kept_bits);
+      const U32 after =
+          Format::Encode(products[row], Format::InUnits(before, unit), unit, kept_bits);
       accumulator[row] = Format::IsFinite(before) ? after : Format::Canonical(before);
     }
   }
@@ -223,7 +227,8 @@ class FloatProduct {
       }
     }
     for (int row = 0; row < kWgmmaRows; ++row) {
-      if (!std::isfinite(sums[row])) accumulator[row] = Format::AddSpecial(accumulator[row], sums[row]);
+      if (!std::isfinite(sums[row]))
+        accumulator[row] = Format::AddSpecial(accumulator[row], sums[row]);
     }
   }
 

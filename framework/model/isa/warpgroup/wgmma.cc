@@ -157,7 +157,9 @@ void Accumulate(const Product& product, std::span<Warp> warps, const Operands& w
 
 // The request stands for all operands in shared memory. Its one address is where B starts.
 void EmitRequest(Warp& warp, const Op& op, const MemoryOp& memory, const SharedMatrix& b) {
-  LanePattern pattern{.lanes = LaneBit(0), .offsets = {b.DescriptorIn(warp).AddressOf(0)}};
+  const int in_warpgroup = warp.index() % Block::kWarpsInAWarpgroup;
+  LanePattern pattern{.lanes = LaneBit(in_warpgroup)};
+  pattern.offsets[in_warpgroup] = b.DescriptorIn(warp).AddressOf(0);
   AccessUnit::Of(warp, op, memory).EmitOneOff(Window::kShared, pattern);
 }
 
