@@ -7,7 +7,7 @@
 namespace warpcheck::internal {
 namespace {
 
-// Some bits of an instruction's first 64, which have all that is read here.
+// Some bits of an instruction, all within one of its halves.
 struct BitField {
   int first;
   int bits;
@@ -18,11 +18,17 @@ constexpr BitField kOperandsField{.first = 9, .bits = 3};  // Registers, a liter
 constexpr BitField kGuardField{.first = 12, .bits = 3};
 constexpr BitField kIndexField{.first = 24, .bits = 8};  // The register that a constant load adds.
 constexpr BitField kBankField{.first = 54, .bits = 5};
+constexpr BitField kSourcePredicateField{.first = 87, .bits = 3};
 
 constexpr unsigned kLdc = 0x182;
 constexpr unsigned kUldc = 0x0b9;
 constexpr unsigned kIndexedUldc = 0x0bb;
 constexpr unsigned kLdcu = 0x1ac;  // It replaces ULDC from sm_100 on.
+
+constexpr unsigned kFirstTextureOpcode = 0x160;  // TEX, TLD4, TLD, TMML, TXD and TXQ
+constexpr unsigned kLastTextureOpcode = 0x170;
+constexpr unsigned kFirstWgmmaOpcode = 0x1f0;  // HGMMA, IGMMA, BGMMA and QGMMA
+constexpr unsigned kLastWgmmaOpcode = 0x1f3;
 
 // The registers that always read as zero. ULDC has 64 uniform registers, and LDCU has 256.
 constexpr unsigned kZeroRegister = 255;
@@ -50,8 +56,8 @@ constexpr SurfaceOpcode kSurfaceOpcodes[] = {
     {.first = 0x19f, .kind = Kind::kAtomic},  // SURED
 };
 
-unsigned ReadField(std::uint64_t bits, BitField field) {
-  return bits >> field.first & ((1U << field.bits) - 1);
+unsigned ReadField(const std::array<std::uint64_t, 2>& bits, BitField field) {
+  return bits[field.first / 64] >> field.first % 64 & ((1U << field.bits) - 1);
 }
 
 }  // namespace
@@ -59,6 +65,18 @@ unsigned ReadField(std::uint64_t bits, BitField field) {
 unsigned MachineInstruction::opcode() const { return ReadField(bits_, kOpcodeField); }
 
 unsigned MachineInstruction::guard() const { return ReadField(bits_, kGuardField); }
+
+unsigned MachineInstruction::source_predicate() const {
+  return ReadField(bits_, kSourcePredicateField);
+}
+
+bool MachineInstruction::UsesTextureUnit() const {
+  return opcode() >= kFirstTextureOpcode && opcode() <= kLastTextureOpcode;
+}
+
+bool MachineInstruction::IsWgmma() const {
+  return opcode() >= kFirstWgmmaOpcode && opcode() <= kLastWgmmaOpcode;
+}
 
 std::optional<ConstantLoad> MachineInstruction::AsConstantLoad() const {
   const unsigned code = opcode();
@@ -90,7 +108,7 @@ FunctionText::FunctionText(const Cubin& cubin, std::string_view function)
 
 std::optional<MachineInstruction> FunctionText::At(std::uint64_t offset) const {
   if (offset + MachineInstruction::kBytes > code_.size()) return std::nullopt;
-  return MachineInstruction(ByteReader(code_, offset).Read<std::uint64_t>());
+  return MachineInstruction(ByteReader(code_, offset).Read<std::array<std::uint64_t, 2>>());
 }
 
 bool FunctionText::ReadsConstantVariable() const {

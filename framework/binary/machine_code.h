@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -32,11 +33,18 @@ class MachineInstruction {
   static constexpr std::uint64_t kBytes = 16;
   static constexpr unsigned kAsyncCopy = 0x1ae;  // The opcode of LDGSTS, which cp.async becomes.
 
-  explicit MachineInstruction(std::uint64_t first_bits) : bits_(first_bits) {}
+  explicit MachineInstruction(const std::array<std::uint64_t, 2>& bits) : bits_(bits) {}
 
   unsigned opcode() const;
   // The predicate register that says which lanes execute it, negated or not. 7 is always true.
   unsigned guard() const;
+  // Likewise, the one that says which lanes of a cp.async read their source. The rest write zeros.
+  unsigned source_predicate() const;
+
+  // Whether it fetches from a texture, or asks for the size of a texture or a surface.
+  bool UsesTextureUnit() const;
+  // Whether it is a wgmma. Only sm_90a has those, and the answer holds for no other.
+  bool IsWgmma() const;
 
   std::optional<ConstantLoad> AsConstantLoad() const;
   // What it does to a surface, if it accesses one.
@@ -45,7 +53,7 @@ class MachineInstruction {
   bool ReadsConstantVariable() const;
 
  private:
-  std::uint64_t bits_;
+  std::array<std::uint64_t, 2> bits_;
 };
 
 // A view of one function's instructions. It is empty if the cubin has no such function.

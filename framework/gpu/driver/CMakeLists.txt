@@ -3,5 +3,5 @@
 
 _warpcheck_folder(
   SOURCES cache_scrubber.cc device.cc driver.cc embedded_ptx.cc function_table.cc
-    graph_contents.cc launches.cc loaded_cubin.cc installed_gpus.cc stack_finder.cc
+    graph_contents.cc launches.cc loaded_cubin.cc installed_gpus.cc stack_finder.cc unmarked_lines.cc
   USES binary model/ptx)

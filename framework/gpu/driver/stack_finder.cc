@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -44,23 +45,80 @@ StackFinder::~StackFinder() = default;
 
 Stack StackFinder::Find(std::string_view function, std::uint64_t offset) {
   std::vector<SourceLocation> frames = source_lines_.Lookup(function, offset);
-  if (frames.size() < kFewestUncertainFrames) return Stack(std::move(frames));
+  const auto code = FunctionText(cubin_, function).At(offset);
+  const auto unmarked = code && !frames.empty() ? UnmarkedKindOf(*code) : std::nullopt;
+  if (!unmarked && frames.size() < kFewestUncertainFrames) return Stack(std::move(frames));
   if (!ptx_lines_) ptx_lines_.emplace(cubin_, LineTable::kPtxLines);
-  // A linked cubin has a section of PTX for each file, which the table names.
-  const auto [section, ptx_line] = ptx_lines_->LineAt(function, offset);
-  const auto [ptx, is_new] = ptx_.try_emplace(section);
-  if (is_new) {
-    ptx->second =
-        EmbeddedPtx::Find(cubin_.Section(section.empty() ? ".nv_debug_ptx_txt" : section));
+  if (unmarked) {
+    if (Stack stack = FindUnmarked(function, offset, *unmarked); !stack.empty()) return stack;
   }
-  if (ptx->second) {
-    Stack stack = ptx->second->StackAt(ptx_line);
+  const auto [section, ptx_line] = ptx_lines_->LineAt(function, offset);
+  if (EmbeddedPtx* const ptx = PtxOf(section)) {
+    Stack stack = ptx->StackAt(ptx_line);
     if (!stack.empty() && stack.back() == frames.back()) return stack;
   }
   const std::vector<LocatedInstruction>& instructions = InstructionsOf(function);
   const std::size_t index = offset / MachineInstruction::kBytes;
   return index < instructions.size() ? CheckGuess(function, instructions[index])
                                      : Stack(std::move(frames));
+}
+
+std::string_view StackFinder::CopyOfPtx(const std::string& section) const {
+  return cubin_.Section(section.empty() ? ".nv_debug_ptx_txt" : section);
+}
+
+EmbeddedPtx* StackFinder::PtxOf(const std::string& section) {
+  const auto [ptx, is_new] = ptx_.try_emplace(section);
+  if (is_new) ptx->second = EmbeddedPtx::Find(CopyOfPtx(section));
+  return ptx->second.get();
+}
+
+Stack StackFinder::FindUnmarked(std::string_view function, std::uint64_t offset, Unmarked kind) {
+  const std::string section = ptx_lines_->LineAt(function, offset).file;
+  const auto [lines, is_new] = unmarked_.try_emplace({std::string(function), kind});
+  if (is_new) {
+    std::vector<PtxOrigin> code;
+    for (const LocatedInstruction& each : InstructionsOf(function)) {
+      code.push_back({.ptx_line = each.ptx_line, .unmarked = each.unmarked});
+    }
+    lines->second = PtxLinesOf(kind, code, CopyOfPtx(section));
+  }
+  std::vector<std::vector<SourceLocation>> choices;
+  for (const int line : lines->second[offset / MachineInstruction::kBytes]) {
+    for (std::vector<SourceLocation>& frames : FramesOfPtxLine(function, section, line)) {
+      if (std::ranges::find(choices, frames) == choices.end()) choices.push_back(std::move(frames));
+    }
+  }
+  if (choices.empty()) return {};
+  return {choices.front(), {choices.begin() + 1, choices.end()}};
+}
+
+// Without the PTX, this goes by other machine code from the same line of it. If there is none, the
+// nearest lines on either side are both given.
+std::vector<std::vector<SourceLocation>> StackFinder::FramesOfPtxLine(std::string_view function,
+                                                                      const std::string& section,
+                                                                      int ptx_line) {
+  if (EmbeddedPtx* const ptx = PtxOf(section)) {
+    if (const Stack stack = ptx->StackAt(ptx_line); !stack.empty()) {
+      std::vector<std::vector<SourceLocation>> choices = {{stack.begin(), stack.end()}};
+      std::ranges::copy(stack.alternatives(), std::back_inserter(choices));
+      return choices;
+    }
+  }
+  const LocatedInstruction* before = nullptr;
+  const LocatedInstruction* after = nullptr;
+  for (const LocatedInstruction& each : InstructionsOf(function)) {
+    if (each.unmarked || each.frames.empty()) continue;
+    if (each.ptx_line <= ptx_line && (before == nullptr || each.ptx_line > before->ptx_line))
+      before = &each;
+    if (each.ptx_line >= ptx_line && (after == nullptr || each.ptx_line < after->ptx_line))
+      after = &each;
+  }
+  std::vector<std::vector<SourceLocation>> choices;
+  for (const LocatedInstruction* each : {before, after}) {
+    if (each != nullptr) choices.push_back(each->frames);
+  }
+  return choices;
 }
 
 const std::vector<StackFinder::LocatedInstruction>& StackFinder::InstructionsOf(
@@ -72,7 +130,8 @@ const std::vector<StackFinder::LocatedInstruction>& StackFinder::InstructionsOf(
        offset += MachineInstruction::kBytes) {
     entry->second.push_back({.frames = source_lines_.Lookup(function, offset),
                              .ptx_line = ptx_lines_->LineAt(function, offset).line,
-                             .opcode = code->opcode()});
+                             .opcode = code->opcode(),
+                             .unmarked = UnmarkedKindOf(*code)});
   }
   return entry->second;
 }

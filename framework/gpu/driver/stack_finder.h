@@ -8,12 +8,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <warpcheck/site.h>
 
 #include "binary/cubin.h"
 #include "binary/line_table.h"
+#include "gpu/driver/unmarked_lines.h"
 
 namespace warpcheck::internal::gpu {
 
@@ -26,6 +28,8 @@ class EmbeddedPtx;
 // itself. For calls within calls ptxas guesses, since PTX leaves them open (model/ptx/locations.h).
 // So for those this goes back to the PTX, and reads it as the model does. If the program has no PTX
 // for the cubin, the guess is checked, and the stack has alternatives unless it holds up.
+//
+// A few kinds of instruction are not in the line table at all (unmarked_lines.h).
 class StackFinder {
  public:
   // The cubin must outlive this. Throws an Error if its tables are malformed.
@@ -40,17 +44,27 @@ class StackFinder {
     std::vector<SourceLocation> frames;
     int ptx_line = 0;
     unsigned opcode = 0;
+    std::optional<Unmarked> unmarked;
   };
 
+  // A linked cubin has a section of PTX for each file. These take its name from the line table.
+  std::string_view CopyOfPtx(const std::string& section) const;
+  EmbeddedPtx* PtxOf(const std::string& section);  // Null if the program does not have it.
+
+  Stack FindUnmarked(std::string_view function, std::uint64_t offset, Unmarked kind);
+  std::vector<std::vector<SourceLocation>> FramesOfPtxLine(std::string_view function,
+                                                           const std::string& section,
+                                                           int ptx_line);
   const std::vector<LocatedInstruction>& InstructionsOf(std::string_view function);
   Stack CheckGuess(std::string_view function, const LocatedInstruction& instruction);
 
   const Cubin& cubin_;
   const LineTable source_lines_;
-  // These are made when the first call within a call is met.
+  // These are made when they are first needed.
   std::optional<LineTable> ptx_lines_;
   std::map<std::string, std::unique_ptr<EmbeddedPtx>> ptx_;  // By section.
   std::map<std::string, std::vector<LocatedInstruction>, std::less<>> instructions_;
+  std::map<std::pair<std::string, Unmarked>, std::map<std::size_t, std::vector<int>>> unmarked_;
 };
 
 }  // namespace warpcheck::internal::gpu

@@ -23,6 +23,10 @@ constexpr const char* kEncodings = WARPCHECK_FAT_BINARIES "/machine_code/encodin
 
 // These two say what an instruction does with constants and surfaces, in the same words.
 std::string FromBits(const internal::MachineInstruction& instruction) {
+  if (instruction.UsesTextureUnit()) return "texture";
+  if (instruction.opcode() == internal::MachineInstruction::kAsyncCopy) {
+    return fmt::format("copy if P{}", instruction.source_predicate());
+  }
   if (const auto kind = instruction.AsSurfaceAccess())
     return fmt::format("surface {}", Name(*kind));
   if (const auto load = instruction.AsConstantLoad()) {
@@ -37,6 +41,12 @@ std::string FromText(const ListedInstruction& instruction) {
       {"SULD", "load"}, {"SUST", "store"}, {"SURED", "atomic"}, {"SUATOM", "atomic"}};
   const std::string name = instruction.name();
   if (surface_kinds.contains(name)) return "surface " + surface_kinds.at(name);
+  if (name == "TEX" || name == "TLD" || name == "TLD4" || name == "TXQ") return "texture";
+  if (name == "LDGSTS") {
+    const std::size_t predicate = instruction.operands.find('P');
+    return fmt::format("copy if P{}",
+                       predicate == std::string::npos ? '7' : instruction.operands[predicate + 1]);
+  }
   const auto constant = instruction.constant();
   if (!constant) return "";
   if (name != "LDC" && name != "ULDC" && name != "LDCU")
@@ -65,9 +75,10 @@ TEST_P(Encodings, AreReadAsNvdisasmReadsThem) {
     }
   }
   EXPECT_THAT(
-      seen, IsSupersetOf({"surface load", "surface store", "surface atomic",
+      seen, IsSupersetOf({"texture", "surface load", "surface store", "surface atomic",
                           "lanes' load of bank 3 at an index", "lanes' load of bank 0 at an index",
                           "uniform load of bank 3 at an index", "uniform load of bank 0"}));
+  EXPECT_EQ(seen.contains("copy if P0"), GetParam() >= 80);
   EXPECT_THAT(readers, UnorderedElementsAre("by_lane", "neighbours", "by_warp", "as_second_operand",
                                             "as_third_operand", "as_other_operands"));
 }

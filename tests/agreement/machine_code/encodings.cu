@@ -1,5 +1,5 @@
 // Kernels that are never run. Their machine code has each way of reading constant memory and of
-// reaching a surface, among instructions that do neither.
+// reaching a surface or a texture, and copies that may fill with zeros, among other instructions.
 
 #include <initializer_list>
 
@@ -86,7 +86,21 @@ __global__ void surfaces(cudaSurfaceObject_t common, const cudaSurfaceObject_t* 
 }
 
 __global__ void textures(float* out, cudaTextureObject_t texture) {
-  out[threadIdx.x] = tex1Dfetch<float>(texture, threadIdx.x);
+  unsigned width = 0;
+  asm("txq.width.b32 %0, [%1];" : "=r"(width) : "l"(texture));
+  out[width] = tex1Dfetch<float>(texture, threadIdx.x) + tex2D<float>(texture, out[0], 1) +
+               tex2Dgather<float4>(texture, out[1], 1).x;
+}
+
+// NOLINTNEXTLINE(misc-unused-parameters): before sm_80 there is no such copy.
+__global__ void copies(const float4* in, unsigned to) {
+#if __CUDA_ARCH__ >= 800
+#pragma unroll
+  for (unsigned k = 0; k < 4; ++k) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to + 16 * k), "l"(in + k),
+                 "r"(threadIdx.x < 8 * k ? 0 : 16));
+  }
+#endif
 }
 
 }  // extern "C"

@@ -25,7 +25,9 @@ std::set<fs::path> CorpusFiles() {
   const fs::path root = WARPCHECK_SOURCE_DIR "/tests/agreement/kernels";
   std::set<fs::path> files;
   for (const auto& entry : fs::recursive_directory_iterator(root)) {
-    if (entry.path().extension() != ".cu") continue;
+    // The kernels for Hopper have no machine code for other architectures.
+    if (entry.path().extension() != ".cu" || entry.path().parent_path() == root / "hopper")
+      continue;
     files.insert(entry.path().lexically_relative(root).replace_extension());
   }
   return files;

@@ -35,3 +35,8 @@ _warpcheck_unit_test(stack_finder_test SOURCES stack_finder_test.cc
   LIBRARIES "$<LINK_LIBRARY:WHOLE_ARCHIVE,program_kernels>")
 warpcheck_enable(stack_finder_test)
 _warpcheck_embed_library(stack_finder_test)
+
+_warpcheck_unit_test(unmarked_lines_test SOURCES unmarked_kernels.cu unmarked_lines_test.cc)
+warpcheck_enable(unmarked_lines_test)
+_warpcheck_embed_library(unmarked_lines_test)
+set_target_properties(unmarked_lines_test PROPERTIES CUDA_ARCHITECTURES 90a)
