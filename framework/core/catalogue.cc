@@ -323,7 +323,8 @@ std::span<const Metric> Catalogue() {
        .edition = 2,
        .unit = "wavefronts",
        .meaning = "Passes through the banks that cp.async takes to write shared memory",
-       .from_sites = SumOf(kAsyncCopyStores, Transactions),
+       .from_sites =
+           SiteFormula{.traffic = kAsyncCopyStores, .numerator = Transactions, .sums_costs = true},
        .nsight = "memory_l1_wavefronts_shared",
        .differences =
            "A scattered source raises this too, so a rise is not always a bank conflict."},

@@ -55,6 +55,7 @@ struct SiteFormula {
   std::uint64_t (*numerator)(const Site&);
   std::uint64_t (*denominator)(const Site&) = nullptr;
   double scale = 1;
+  bool sums_costs = false;  // It needs the cost of sites that a backend may leave without one.
 
   // Returns nothing if some of the traffic is not counted, or if the denominator is zero.
   std::optional<double> Evaluate(const Measurement& measurement) const;

@@ -26,6 +26,10 @@ bool HasGap(const Profile& profile, const Traffic& traffic);
 // because of it: "gld_transactions" or "IsCoalesced()".
 void RequireNoGap(const Profile& profile, const Traffic& traffic, std::string_view subject);
 
+// Like RequireNoGap, but also throws if a site of this sort has requests and no cost, unless that
+// has been acknowledged with CountedOnly().
+void RequireCosts(const Profile& profile, const Traffic& traffic, std::string_view subject);
+
 // Returns the kernels that are known to spill registers, but whose spills no site counts.
 // CountedOnly() does not hide them.
 std::vector<KernelInfo> UncountedSpills(const Profile& profile);

@@ -22,6 +22,12 @@ const Gap* FindGap(const Measurement& measurement, const Traffic& traffic) {
 }
 
 // Returns the value of a metric or a counter, or nothing if the measurement cannot give it.
+const Site* FindUnpriced(const Measurement& measurement, const Traffic& traffic) {
+  const auto site = std::ranges::find_if(
+      measurement.sites, [&](const Site& each) { return !each.priced && traffic.Covers(each); });
+  return site == measurement.sites.end() || IsCountedOnly(measurement) ? nullptr : &*site;
+}
+
 std::optional<double> Evaluate(const Measurement& measurement, std::string_view name) {
   if (const Metric* metric = FindMetric(name)) {
     if (metric->edition > measurement.edition) return std::nullopt;
@@ -46,7 +52,7 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
   }
   if (metric != nullptr && metric->from_sites) {
     const Traffic& traffic = metric->from_sites->traffic;
-    RequireNoGap(profile, traffic, name);
+    RequireCosts(profile, traffic, name);
     throw Error(fmt::format(
         "{} is a ratio, and {} has no {} {} requests ({}). To state that there are none, expect "
         "0 requests.",
@@ -77,6 +83,7 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
 
 std::optional<double> SiteFormula::Evaluate(const Measurement& measurement) const {
   if (FindGap(measurement, traffic) != nullptr) return std::nullopt;
+  if (sums_costs && FindUnpriced(measurement, traffic) != nullptr) return std::nullopt;
   const auto sum = [&](std::uint64_t (*term)(const Site&)) {
     std::uint64_t total = 0;
     for (const Site& site : measurement.sites) {
@@ -105,6 +112,19 @@ void RequireNoGap(const Profile& profile, const Traffic& traffic, std::string_vi
         "counted instructions alone, use p.CountedOnly().",
         subject, ShortKernelName(gap->kernel), Name(gap->space), Name(gap->kind), gap->cause,
         Describe(profile.origin()), gap->remedy ? *gap->remedy + " " : ""));
+  }
+}
+
+// Of the sites whose costs are asked for, only a cp.async's can lack one.
+void RequireCosts(const Profile& profile, const Traffic& traffic, std::string_view subject) {
+  RequireNoGap(profile, traffic, subject);
+  if (const Site* site = FindUnpriced(profile.measurement(), traffic)) {
+    throw Error(fmt::format(
+        "{} would be incomplete: {} has a cp.async.cg whose source size is the predicate P0, and "
+        "CUPTI miscounts the wavefronts of those ({}). Count it with WARPCHECK_BACKEND=model. To "
+        "go "
+        "by the other instructions alone, use p.CountedOnly().",
+        subject, ShortKernelName(site->kernel), Describe(profile.origin())));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <iterator>
 #include <utility>
@@ -28,18 +29,29 @@ std::uint64_t WavefrontsDueToSource(const Site& copy) {
   const std::uint64_t bytes_read =
       std::min(bytes_written, copy.ideal_source_sectors * kSectorBytes);
   const bool fills_with_zeros = bytes_read < bytes_written;
-  const bool is_compact = !fills_with_zeros && copy.lines <= copy.ideal_transactions;
+  constexpr std::uint64_t kRowBytes = 128;
+  const std::uint64_t ideal_of_one_pass =
+      std::min(copy.ideal_transactions, copy.requests * 32 * copy.width / kRowBytes);
+  const bool is_compact = !fills_with_zeros && copy.lines <= ideal_of_one_pass;
 
   // Each line takes a wavefront. A copy of words serves the whole warp at once, so that is all.
   std::uint64_t wavefronts = copy.lines;
   if (copy.width > 4 && !is_compact && !UsesLinesEvenly(bytes_read, copy.lines)) {
     // Rows straddle lines, so each row of the destination may begin in the middle of one.
-    wavefronts += copy.ideal_transactions;
+    wavefronts += ideal_of_one_pass;
     // If they straddle sectors too, the two halves of each travel apart.
     if (copy.width == 16 && copy.source_sectors > copy.ideal_source_sectors) wavefronts *= 2;
   }
-  if (fills_with_zeros) wavefronts += copy.ideal_transactions;
-  return std::max(wavefronts, copy.ideal_transactions);
+  wavefronts = std::max(wavefronts, ideal_of_one_pass);
+  // A copy past L1 that may write zeros serves its lanes twice, which its ideal shows.
+  if (copy.ideal_transactions > ideal_of_one_pass && bytes_read != 0) {
+    const double share =
+        static_cast<double>((copy.ideal_transactions - ideal_of_one_pass) * kRowBytes) /
+        static_cast<double>(bytes_read);
+    wavefronts += static_cast<std::uint64_t>(std::ceil(share * static_cast<double>(wavefronts)));
+  }
+  // Lanes that write zeros have no line, and may have a wavefront to themselves.
+  return wavefronts + std::min(ideal_of_one_pass, (bytes_written - bytes_read) / copy.width);
 }
 
 // An unrolled loop repeats its lines, and a pipeline's stages call one function from lines that
@@ -64,15 +76,20 @@ std::vector<Site> ConflictingCopies(const Profile& profile) {
 }
 
 void RequireEveryCopyJudged(const Profile& profile, std::string_view subject) {
-  if (!HasGap(profile, kCopiedToShared)) return;
+  const auto has_priced_twin = [&](const auto& copy) {
+    return std::ranges::any_of(profile.sites(), [&](const Site& site) {
+      return kCopiedToShared.Covers(site) && site.priced && site.kernel == copy.kernel &&
+             IsSameCode(site.stack, copy.stack);
+    });
+  };
   Measurement rest = profile.measurement();
   std::erase_if(rest.gaps, [&](const Gap& gap) {
-    return std::ranges::any_of(profile.sites(), [&](const Site& site) {
-      return kCopiedToShared.Covers(site) && site.kernel == gap.kernel &&
-             IsSameCode(site.stack, gap.stack);
-    });
+    return kCopiedToShared.Covers(gap) && has_priced_twin(gap);
   });
-  RequireNoGap(Profile(std::move(rest)), kCopiedToShared, subject);
+  std::erase_if(rest.sites, [&](const Site& site) {
+    return site.priced || !kCopiedToShared.Covers(site) || has_priced_twin(site);
+  });
+  RequireCosts(Profile(std::move(rest)), kCopiedToShared, subject);
 }
 
 }  // namespace warpcheck::internal

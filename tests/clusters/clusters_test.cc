@@ -26,6 +26,7 @@ struct RemoteCase {
   RemoteAccess access;
   Effect effect;
   int words;  // For each lane.
+  int remote_requests = 1;
 };
 
 void PrintTo(const RemoteCase& which, std::ostream* out) { *out << which.name; }
@@ -77,9 +78,8 @@ class Cluster : public KernelTest, public ::testing::WithParamInterface<RemoteCa
 
 TEST_P(Cluster, CountsAnAccessToAnotherBlockApart) {
   const Profile p = MeasureAccess(Target::kOtherBlock);
-  // Like every operation of an mbarrier, an arrival moves no data.
-  const bool moves_data = GetParam().words != 0;
-  EXPECT_REMOTE_SHARED_REQUESTS(moves_data ? p.Only("remote") : p, moves_data ? kBlocks : 0);
+  const int requests = kBlocks * GetParam().remote_requests;
+  EXPECT_REMOTE_SHARED_REQUESTS(requests != 0 ? p.Only("remote") : p, requests);
   // Each warp fills its own cells, and reads them back.
   EXPECT_SHARED_STORE_REQUESTS(p, kBlocks);
   EXPECT_SHARED_LOAD_REQUESTS(p, kBlocks);
@@ -96,7 +96,7 @@ TEST_P(Cluster, CountsAnAccessToItsOwnBlockAsAPlainOne) {
 
 TEST_P(Cluster, CountsARequestOnceIfOnlySomeLanesNameAnotherBlock) {
   EXPECT_REMOTE_SHARED_REQUESTS(MeasureAccess(Target::kOddLanesOther),
-                                GetParam().words != 0 ? kBlocks : 0);
+                                kBlocks * GetParam().remote_requests);
 }
 
 const RemoteCase kCases[] = {
@@ -107,14 +107,16 @@ const RemoteCase kCases[] = {
     {"GenericStore", RemoteAccess::kGenericStore, Effect::kReplace, 1},
     {"IntegerAdd", RemoteAccess::kIntegerAdd, Effect::kAdd, 1},
     {"GenericIntegerAdd", RemoteAccess::kGenericIntegerAdd, Effect::kReadAndAdd, 1},
-    {"FloatAdd", RemoteAccess::kFloatAdd, Effect::kAdd, 1},
+    // The atomic is tried and refused, and then takes a load and a swap.
+    {"FloatAdd", RemoteAccess::kFloatAdd, Effect::kAdd, 1, /*remote_requests=*/3},
     {"WideAdd", RemoteAccess::kWideAdd, Effect::kAdd, 2},
     {"AsyncStore", RemoteAccess::kAsyncStore, Effect::kReplace, 1},
     {"AsyncVectorStore", RemoteAccess::kAsyncVectorStore, Effect::kReplace, 4},
     {"AsyncWideStore", RemoteAccess::kAsyncWideStore, Effect::kReplace, 2},
     {"AsyncAdd", RemoteAccess::kAsyncAdd, Effect::kAdd, 1},
     {"AsyncXor", RemoteAccess::kAsyncXor, Effect::kXor, 1},
-    {"Arrive", RemoteAccess::kArrive, Effect::kRead, 0},
+    // Like every operation of an mbarrier, an arrival moves no data.
+    {"Arrive", RemoteAccess::kArrive, Effect::kRead, 0, /*remote_requests=*/0},
 };
 
 INSTANTIATE_TEST_SUITE_P(Accesses, Cluster, ::testing::ValuesIn(kCases),

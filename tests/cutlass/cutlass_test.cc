@@ -71,8 +71,13 @@ TEST_F(Cutlass, GemmWithWholeTiles) { ExpectTheHardwaresSectors(256, 384, 256); 
 // ideal wavefronts, through no fault of the layout in shared memory.
 TEST_F(Cutlass, GemmTakesAWavefrontForEachLineThatItCopies) {
   const Profile p = MeasureGemm(128, 128, 256).CountedOnly();
-  EXPECT_ASYNC_COPY_REQUESTS(p, testing::Gt(0));
-  EXPECT_ASYNC_COPY_WAVEFRONTS(p, 8 * p["async_copy_requests"]);
+  std::uint64_t priced = 0;  // A GPU lacks the cost of a few.
+  for (const Site& site : p.sites()) {
+    if (site.mechanism == Mechanism::kAsyncCopy && site.space == Space::kShared && site.priced)
+      priced += site.requests;
+  }
+  EXPECT_GT(priced, 0U);
+  EXPECT_ASYNC_COPY_WAVEFRONTS(p, 8 * priced);
 }
 
 // Every other row starts in the middle of a sector.

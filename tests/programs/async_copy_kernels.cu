@@ -65,14 +65,15 @@ __global__ void copy_tile(const char* in, TileCopy copy) {
       __cvta_generic_to_shared(tile) + row * copy.tile_pitch + column * copy.tile_stride;
   const int bytes = row < copy.rows_read ? copy.width : 0;
   // The loops keep ptxas from making guards of these choices.
-#define COPY_IF(condition, cache, width)                                                           \
+#define COPY_IF(condition, cache, sizes)                                                           \
   _Pragma("unroll 1") for (int left = (condition) ? gridDim.x : 0; left > 0; --left) asm volatile( \
-      "cp.async." #cache ".shared.global [%0], [%1], " #width ", %2;" ::"r"(to), "l"(from),        \
+      "cp.async." #cache ".shared.global [%0], [%1], " sizes ";" ::"r"(to), "l"(from),             \
       "r"(bytes) : "memory")
-  COPY_IF(copy.past_l1, cg, 16);
-  COPY_IF(!copy.past_l1 && copy.width == 16, ca, 16);
-  COPY_IF(copy.width == 8, ca, 8);
-  COPY_IF(copy.width == 4, ca, 4);
+  COPY_IF(copy.past_l1 && copy.has_source_size, cg, "16, %2");
+  COPY_IF(copy.past_l1 && !copy.has_source_size, cg, "16");
+  COPY_IF(!copy.past_l1 && copy.width == 16, ca, "16, %2");
+  COPY_IF(copy.width == 8, ca, "8, %2");
+  COPY_IF(copy.width == 4, ca, "4, %2");
   WaitForCopies();
 #endif
 }

@@ -31,8 +31,9 @@ struct TileCopy {
   int row_bytes = 128;
   int source_pitch = 512;
   int tile_pitch = row_bytes;
-  int tile_stride = width;  // From one lane of a row to the next.
-  int rows_read = 32;       // Any others are filled with zeros.
+  int tile_stride = width;                // From one lane of a row to the next.
+  int rows_read = 32;                     // Any others are filled with zeros.
+  bool has_source_size = rows_read < 32;  // One that is known only at run time. .ca always has it.
 };
 
 void CopyTile(const float* in, const TileCopy& copy);

@@ -124,8 +124,8 @@ std::vector<std::string> MetricsOfNewEntry(const Profile& profile) {
     if (!IsInNewEntries(metric) && !comes_unasked) continue;
     if (ReadMetric(profile, metric.name).is_uncounted_spill) continue;
     if (metric.from_sites) RequireNoGap(profile, metric.from_sites->traffic, metric.name);
-    // A kernel whose machine code could not be read also has gaps, which have been acknowledged.
-    if (metric.from_kernels != nullptr && !profile.Has(metric.name)) continue;
+    // What is missing now has been acknowledged, or is the cost of requests that the entry guards.
+    if (!profile.Has(metric.name)) continue;
     names.emplace_back(metric.name);
   }
   for (const auto& [name, value] : profile.measurement().counters) names.push_back(name);

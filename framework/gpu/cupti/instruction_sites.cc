@@ -60,6 +60,8 @@ constexpr std::string_view kMispricedRemedy =
     "guard. Options().Counters({\"l1tex__m_xbar2l1tex_read_sectors_mem_lg_op_ld.sum\"}) gives the "
     "sectors that all loads fetch from L2, these among them.";
 
+constexpr unsigned kP0 = 0;
+
 // Whether all 32 lanes of each request ran, and CUPTI priced just those. A guard then did no harm.
 bool PricedWholeWarps(const ColumnValues& counts) {
   constexpr std::uint64_t kLanes = 32;
@@ -70,9 +72,14 @@ bool PricedWholeWarps(const ColumnValues& counts) {
 
 // Without the machine code to look at, any guard may be P0.
 bool IsMispriced(const InstructionCode& code, const ColumnValues& counts) {
-  constexpr unsigned kP0 = 0;
   return counts[kCpAsync] > counts[kCopyThroughL1] && !PricedWholeWarps(counts) &&
          (!code.bits || code.bits->guard() == kP0);
+}
+
+// If P0 says which lanes read, the sectors are right and the wavefronts are not.
+bool HasWrongWavefronts(const InstructionCode& code, const ColumnValues& counts) {
+  return counts[kCpAsync] > counts[kCopyThroughL1] &&
+         (!code.bits || code.bits->source_predicate() == kP0);
 }
 
 int Width(const ColumnValues& counts) {
@@ -82,13 +89,18 @@ int Width(const ColumnValues& counts) {
   return 32;  // Blackwell's widest accesses, for which there is no metric.
 }
 
-Site SiteOf(const InstructionClass& type, const ColumnValues& counts) {
+bool HasCost(const InstructionClass& type, const InstructionCode& code,
+             const ColumnValues& counts) {
+  if (type.mechanism != kAsyncCopy) return type.mechanism == kPlain || type.mechanism == kWgmma;
+  return type.space == kGlobal || !HasWrongWavefronts(code, counts);
+}
+
+Site SiteOf(const InstructionClass& type, const InstructionCode& code, const ColumnValues& counts) {
   Site site{.space = type.space,
             .kind = type.kind,
             .requests = counts[type.requests],
             .mechanism = type.mechanism,
-            .priced = type.mechanism == kPlain || type.mechanism == kAsyncCopy ||
-                      type.mechanism == kWgmma};
+            .priced = HasCost(type, code, counts)};
   if (!site.priced) return site;
   if (type.mechanism != kWgmma) site.width = Width(counts);
   if (type.space == kGlobal) {
@@ -142,7 +154,7 @@ InstructionTraffic TrafficWithoutClass(const InstructionCode& code, const Column
   }
   if (counts[kAnyRemote] == 0) return {};
   // st.async and red.async have no class of their own.
-  return {.sites = {SiteOf({kAnyRemote, kShared, kStore, kRemoteShared}, counts)}};
+  return {.sites = {SiteOf({kAnyRemote, kShared, kStore, kRemoteShared}, code, counts)}};
 }
 
 }  // namespace
@@ -174,7 +186,7 @@ InstructionTraffic TrafficOf(const InstructionCode& code, const ColumnValues& co
     } else if (!type.uncounted_cause.empty()) {
       traffic.gaps.push_back(GapOf(type, type.uncounted_cause));
     } else {
-      const Site& site = traffic.sites.emplace_back(SiteOf(type, counts));
+      const Site& site = traffic.sites.emplace_back(SiteOf(type, code, counts));
       // A copy whose source size is zero fills shared memory, and reads nothing.
       if (site.transactions < site.ideal_transactions ||
           (site.ideal_transactions == 0 && type.mechanism == kPlain)) {

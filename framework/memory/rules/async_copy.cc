@@ -100,9 +100,7 @@ U64 WavefrontsPastL1(const Request& request) {
     }
     wavefronts += std::max(std::ranges::max(from_sector), std::ranges::max(to_block));
   }
-  const Destinations& to = *request.destinations;
-  const Mask zeroed = to.lanes & ~request.active;
-  return wavefronts + TouchedCells({to.addresses, zeroed}, zeroed, kSectorBytes / 2).Depth();
+  return wavefronts;
 }
 
 }  // namespace
@@ -111,13 +109,19 @@ U64 SectorsPastL1(const Request& request) { return SectorMoves(request).all().si
 
 Cost AsyncCopyCost(const Access& access, const Request& request) {
   const Mask lanes = request.destinations->lanes;
-  const U64 wavefronts = access.cache == CachePolicy::kPastL1
-                             ? WavefrontsPastL1(request)
-                             : WavefrontsThroughL1(access, request);
-  return {.transactions = wavefronts,
-          .ideal_transactions = Ideal(wavefronts, lanes, access.width, kLineBytes),
-          .lines = TouchedCells(request, request.active, access.width).stripes().size(),
-          .lanes = static_cast<U64>(std::popcount(lanes))};
+  Cost cost{.lines = TouchedCells(request, request.active, access.width).stripes().size(),
+            .lanes = static_cast<U64>(std::popcount(lanes))};
+  const auto add_pass = [&](U64 wavefronts, Mask served) {
+    cost.transactions += wavefronts;
+    cost.ideal_transactions += Ideal(wavefronts, served, access.width, kLineBytes);
+  };
+  // Only L1 can write zeros. A copy past it that may have any takes both ways.
+  const bool is_past_l1 = access.cache == CachePolicy::kPastL1;
+  if (is_past_l1) add_pass(WavefrontsPastL1(request), request.active);
+  if (!is_past_l1 || access.reads_parts || request.active != lanes) {
+    add_pass(WavefrontsThroughL1(access, request), lanes);
+  }
+  return cost;
 }
 
 }  // namespace warpcheck::internal

@@ -87,7 +87,16 @@ void ForEachRequestOfAtomic(const AtomicLowering& lowering, const Access& access
       (lowering.one_lane == OneLane::kInAWholeWarp && request.active == kAllLanes);
   if (by_one_lane && HasOneAddress(request)) request.active = LaneBit(FirstLane(request.active));
   if (!lowering.LoopsIn(access.space)) return charge(access, request);
-  (lowering.loop == Loop::kInShared ? SpinInShared : SwapHalfWords)(access, request, charge);
+  // In another block's shared memory the instruction is tried first, and only floats need the loop.
+  if (access.mechanism == Mechanism::kRemoteShared && lowering.loop == Loop::kInShared) {
+    charge(access, request);
+    if (!lowering.is_float) return;
+  }
+  const auto loop = lowering.loop == Loop::kInShared ? SpinInShared : SwapHalfWords;
+  loop(access, request, [&](Access part, const Request& made) {
+    part.mechanism = access.mechanism;
+    charge(part, made);
+  });
 }
 
 }  // namespace warpcheck::internal

@@ -27,6 +27,7 @@ struct AtomicLowering {
   AtomicForm form = AtomicForm::kSerial;
   OneLane one_lane = OneLane::kNever;
   Loop loop = Loop::kNone;
+  bool is_float = false;
 
   bool LoopsIn(Space space) const {
     return loop == Loop::kOnHalfWord || (loop == Loop::kInShared && space == Space::kShared);

@@ -40,6 +40,9 @@ struct Access {
   // how many instructions of this width it splits the load into.
   bool has_uniform_address = false;
   int parts = 1;
+  // For cp.async alone: whether, for all that ptxas knows, a lane may read some of its bytes but
+  // not all. Otherwise it reads all or none.
+  bool reads_parts = false;
 };
 
 struct BulkCopy;

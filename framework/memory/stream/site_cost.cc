@@ -64,7 +64,7 @@ void SiteMeter::Price(const LanePattern& pattern, U64 base, U64 times) {
   if (pattern.is_remote) access.mechanism = Mechanism::kRemoteShared;
   const Addresses addresses = pattern.At(base);
   const Request request{addresses, pattern.lanes, pattern.destinations, pattern.copy};
-  if (access.kind != Kind::kAtomic || access.mechanism != Mechanism::kPlain)
+  if (access.kind != Kind::kAtomic || site_->access.mechanism != Mechanism::kPlain)
     return Charge(access, request, times);
   ForEachRequestOfAtomic(
       site_->atomic, access, request,

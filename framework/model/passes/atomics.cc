@@ -30,7 +30,7 @@ OneLane OneLaneOf(const AtomicFacts& atomic, int capability) {
 }  // namespace
 
 AtomicLowering LowerAtomic(const AtomicFacts& atomic, int capability) {
-  AtomicLowering lowering{.loop = LoopOf(atomic)};
+  AtomicLowering lowering{.loop = LoopOf(atomic), .is_float = atomic.type.is_float()};
   if (atomic.function == AtomicFunction::kCas) lowering.form = AtomicForm::kCompareAndSwap;
   if (atomic.is_debug) return lowering;
   lowering.one_lane = OneLaneOf(atomic, capability);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "model/passes/addresses.h"
+#include "model/passes/async_copies.h"
 #include "model/passes/constant_loads.h"
 #include "model/passes/effects.h"
 
@@ -80,6 +81,7 @@ class Lowerer {
     }
     for (const auto& [leader, group] : groups_) Merge(group, VectorBytes(leader));
     MarkUniformAtomics();
+    LowerAsyncCopies(uses_, lowerings_);
     LowerConstantLoads(target_, body_, flow_, addresses_, uniform_, lowerings_);
     return std::move(lowerings_);
   }

@@ -22,6 +22,7 @@ struct Lowering {
   // in every lane. One lane may then act for all.
   bool has_uniform_address = false;
   bool has_uniform_operand = false;
+  bool reads_parts = false;  // Of a cp.async. See Access::reads_parts.
 };
 
 // Returns a Lowering for each instruction of the function.

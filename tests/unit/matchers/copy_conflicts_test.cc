@@ -34,6 +34,20 @@ class UncountedCopy : public testing::Test {
     return Profile(std::move(measurement));
   }
 
+  // As above, but the second copy has its requests counted, and only lacks its cost.
+  Profile UnpricedFrom(int priced_line, int unpriced_line) const {
+    Measurement measurement = CalledFrom(priced_line, unpriced_line).measurement();
+    measurement.sites.push_back({.kernel = measurement.gaps[0].kernel,
+                                 .space = Space::kShared,
+                                 .kind = Kind::kStore,
+                                 .requests = 5,
+                                 .stack = measurement.gaps[0].stack,
+                                 .mechanism = Mechanism::kAsyncCopy,
+                                 .priced = false});
+    measurement.gaps.clear();
+    return Profile(std::move(measurement));
+  }
+
  private:
   const SourceFile file_{"gemm.cu", "asm(...);\nfill(a);\n  fill(a);\nfill(b);\n"};
 };
@@ -48,6 +62,18 @@ TEST_F(UncountedCopy, OfOtherCodeLetsNothingPass) {
   EXPECT_THAT(ErrorFrom([&] { testing::Value(CalledFrom(2, 4), HasNoBankConflicts()); }),
               HasSubstr("HasNoBankConflicts() would be incomplete"));
   EXPECT_THAT(CalledFrom(2, 4).CountedOnly(), HasNoBankConflicts());
+}
+
+TEST_F(UncountedCopy, ThatOnlyLacksItsCostKeepsItsRequests) {
+  const Profile p = UnpricedFrom(2, 4);
+  EXPECT_EQ(p["async_copy_requests"], p.sites()[0].requests + 5);
+  EXPECT_THAT(ErrorFrom([&] { p["async_copy_wavefronts"]; }), HasSubstr("predicate P0"));
+  EXPECT_EQ(p.CountedOnly()["async_copy_wavefronts"], p.sites()[0].transactions);
+
+  EXPECT_THAT(ErrorFrom([&] { testing::Value(p, HasNoBankConflicts()); }),
+              HasSubstr("predicate P0"));
+  EXPECT_THAT(p.CountedOnly(), HasNoBankConflicts());
+  EXPECT_THAT(UnpricedFrom(2, 3), HasNoBankConflicts());
 }
 
 TEST_F(UncountedCopy, HidesNoConflictThatWasCounted) {

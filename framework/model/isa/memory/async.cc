@@ -7,6 +7,7 @@
 #include "model/isa/decoder/family.h"
 #include "model/isa/decoder/lanewise.h"
 #include "model/isa/memory/memory.h"
+#include "model/passes/lowering.h"
 
 namespace warpcheck::internal::model {
 namespace {
@@ -80,6 +81,7 @@ void DecodeAsyncCopy(Decoder& d) {
                          .source_bytes = size};
   if (auto& machine = copy.memory.machine_access) {
     machine->access.mechanism = Mechanism::kAsyncCopy;
+    machine->access.reads_parts = d.lowering().reads_parts;
     if (past_l1) machine->access.cache = CachePolicy::kPastL1;
   }
   EmitAccess(d,
