@@ -74,7 +74,7 @@ void TmaCopy(State& state) {
   const DeviceArray<float> out(n * n);
   warpcheck::Benchmark(
       state, [&] { kernels::CopyByTma(out.data(), in.data(), n, n, box_columns); },
-      Exact().Counters(
+      Exact().CountedOnly().Counters(
           {"tma_load_requests", "tma_load_transactions", "tma_store_transactions"}));
 }
 
@@ -124,7 +124,8 @@ void TmaMatmul(State& state, kernels::OperandLayout layout) {
   const DeviceArray<float> c(n * n);
   warpcheck::Benchmark(
       state, [&] { kernels::MatmulTma(c.data(), a.data(), b.data(), n, layout); },
-      Exact().Counters({"tma_load_requests", "tma_load_transactions", "wgmma_wavefronts"}));
+      Exact().CountedOnly().Counters(
+          {"tma_load_requests", "tma_load_transactions", "wgmma_wavefronts"}));
 }
 
 // Lanes that take turns.

@@ -105,6 +105,9 @@ QUANTITIES = [
     ),
 ]
 
+# L1's counter misses the sectors that cp.async.cg fetches twice. `global transactions` has them.
+NOT_COMPARABLE = {("async_padded", "global load transactions")}
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -158,6 +161,7 @@ def compare(workload: str, profile: dict[str, Any], row: dict[str, str]) -> list
     return [
         Comparison(workload, quantity, quantity.in_profile(profile), quantity.in_ncu(row))
         for quantity in QUANTITIES
+        if (workload, str(quantity)) not in NOT_COMPARABLE
     ]
 
 
@@ -184,6 +188,8 @@ def report(folder: Path) -> bool:
         equal = f"{sum(each.equal for each in of_it)}/{len(of_it)}"
         not_zero = sum(bool(each.theirs) for each in of_it)
         print(f"{quantity!s:<27}{equal:>7}{not_zero:>10}  {' + '.join(quantity.ncu_metrics)}")
+    for workload, left_out in sorted(NOT_COMPARABLE):
+        print(f"{workload}: {left_out}: not compared, as the tools count different things")
     differences = [each for each in comparisons if not each.equal]
     for difference in differences:
         print(difference)

@@ -95,9 +95,9 @@ std::string ExplainDifferences(const Profile& gpu, const Profile& model) {
   for (const auto& [place, counts] : places) {
     if (counts.first == counts.second) continue;
     const auto& [file, line, space, kind, mechanism] = place;
-    text +=
-        fmt::format("  {}:{}  {} {} {}  {}\n", file, line, Name(mechanism), Name(space), Name(kind),
-                    internal::SourceText({WARPCHECK_SOURCE_DIR "/" + file, line}).value_or(""));
+    text += fmt::format("  {}:{}  {} {}  {}\n", file, line,
+                        mechanism == Mechanism::kPlain ? Name(space) : Name(mechanism), Name(kind),
+                        internal::SourceText({WARPCHECK_SOURCE_DIR "/" + file, line}).value_or(""));
     text += CountsText("gpu", counts.first) + CountsText("model", counts.second);
   }
   return text;

@@ -37,6 +37,12 @@ inline const std::vector<KnownDifference> kKnownDifferences = {
     {"held_out/learning.NonMaximumSuppression",
      {"bank_conflicts", "shared_load_transactions"},
      "No rule is known for CUPTI's count of a 16-byte load whose active lanes are scattered."},
+    {"held_out/media.Base64Encode",
+     {"constant_load_requests"},
+     "CUPTI counts a guarded constant load even for a warp none of whose lanes passes the guard."},
+    {"hopper/async_copies.CausalAttention",
+     {"async_copy_wavefronts"},
+     "The source size of some copies is the predicate P0, so a GPU does not measure it."},
 };
 
 }  // namespace warpcheck::agreement

@@ -21,6 +21,7 @@ HOSTILE = (
 NOT_UTF8 = "bad\udcff"
 
 Json = dict[str, Any]
+ONLY_THE_MODEL_GIVES_UNASKED = ("global_atomic_collisions",)
 
 
 def environment(**variables: str) -> dict[str, str]:
@@ -56,7 +57,12 @@ def edit(results: Path, key: str, change: Callable[[Json], None]) -> Path:
 
 
 def pose_as_gpu(results: Path, device: str = "Made-up GPU") -> Path:
-    return edit(results, "backend", lambda origin: origin.update(backend="gpu", device=device))
+    def pose(profile: Json) -> None:
+        profile["origin"].update(backend="gpu", device=device)
+        for name in ONLY_THE_MODEL_GIVES_UNASKED:
+            profile["metrics"].pop(name, None)
+
+    return edit(results, "sites", pose)
 
 
 def pose_as_machine(results: Path, **runner: str) -> Path:

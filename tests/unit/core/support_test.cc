@@ -24,8 +24,10 @@ TEST(Catalogue, GivesEachMetricOneNameAndOneSource) {
     EXPECT_TRUE(names.insert(metric.name).second);
     EXPECT_EQ(metric.from_sites.has_value() + (metric.from_kernels != nullptr), !is_hardware);
     EXPECT_EQ(metric.from_counters.empty(), !is_hardware);
-    // TMA bypasses L1, so its counters are the same in every run.
-    EXPECT_EQ(metric.tolerance.is_zero(), !is_hardware || metric.name.starts_with("tma_"));
+    // These count what instructions ask for, whatever the caches hold.
+    const bool repeats = metric.name.starts_with("tma_") || metric.name == "texture_transactions" ||
+                         metric.name == "global_atomic_collisions";
+    EXPECT_EQ(metric.tolerance.is_zero(), !is_hardware || repeats);
     EXPECT_FALSE(metric.unit.empty() || metric.meaning.empty());
   }
 }

@@ -384,12 +384,15 @@ TEST_F(HostApi, EveryChipFromTuringOnHasTheCataloguesCounters) {
     const auto bases = chip.BaseNames();
     const bool has_dram =
         std::ranges::any_of(bases, [](auto base) { return base.starts_with("dram__"); });
+    const bool has_tma =
+        !name.starts_with("TU") && !name.starts_with("GA") && !name.starts_with("AD");
     std::vector<ResolvedCounter> counters;
     for (const Metric& metric : Catalogue()) {
       if (metric.metric_class != MetricClass::kHardware) continue;
       const auto resolve = [&] { counters.push_back(chip.Resolve(std::string(metric.name))); };
       // A Tegra shares the CPU's memory, and CUPTI 12 knows no L2 traffic counter of GB20B.
       if ((!has_dram && metric.name.starts_with("dram_")) ||
+          (!has_tma && metric.name.starts_with("tma_")) ||
           (CUDA_VERSION < 13000 && name == "GB20B" && metric.name.starts_with("l2_"))) {
         EXPECT_THAT(resolve, FailsWith("has no counter for " + std::string(metric.name)));
       } else {

@@ -116,19 +116,21 @@ TEST_F(Records, LocalTraffic) {
 // ptxas puts three shared loads that never execute before a cp.async.
 TEST_F(Records, AsyncCopiesAndMatrices) {
   EXPECT_THAT(Sites("Matrices"), UnorderedElementsAre("global load 16 B: 1 requests, 16 for 16",
+                                                      "shared store 16 B: 1 requests, 4 for 4",
                                                       "shared load 16 B: 1 requests, 8 for 1",
                                                       "shared store 16 B: 1 requests, 2 for 2",
                                                       "global store 4 B: 1 requests, 4 for 4"));
 }
 
-TEST_F(Records, UncountedTrafficSpoilsOnlyItsOwnMetrics) {
+TEST_F(Records, TexturesAndBulkCopiesHaveMetricsOfTheirOwn) {
   const Profile texture = Build().Kernel("Texture");
-  EXPECT_THAT([&] { texture["gld_requests"]; }, ThrowsMessage<Error>(HasSubstr("texture")));
+  EXPECT_EQ(texture["texture_requests"], 1);
+  EXPECT_EQ(texture["gld_requests"], 0);
   EXPECT_EQ(texture["gst_requests"], 1);
   const Profile bulk = Build().Kernel("BulkStore");
-  EXPECT_THAT([&] { bulk["gst_requests"]; }, ThrowsMessage<Error>(HasSubstr("TMA")));
-  EXPECT_THAT([&] { bulk["bank_conflicts"]; }, ThrowsMessage<Error>(HasSubstr("TMA")));
-  EXPECT_EQ(bulk.CountedOnly()["shared_store_requests"], 1);
+  EXPECT_EQ(bulk["tma_store_requests"], 1);
+  EXPECT_EQ(bulk["gst_requests"], 0);
+  EXPECT_EQ(bulk["shared_store_requests"], 1);
 }
 
 TEST_F(Records, ALaunchThatLeftNoneIsAnError) {
