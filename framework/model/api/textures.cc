@@ -1,14 +1,14 @@
 // Texture and surface objects: checking their descriptions, and turning those into the Texture that
 // kernels see.
 
-#include <algorithm>
-#include <bit>
+#include <array>
 #include <span>
 
 #include "model/api/serve.h"
 #include "model/device/properties.h"
 #include "model/device/texture_limits.h"
 #include "model/device/transfers.h"
+#include "model/texture/channels.h"
 
 namespace warpcheck::internal::model {
 namespace {
@@ -29,7 +29,7 @@ Texture OverLinearMemory(Device& device, const cudaResourceDesc& resource) {
   const auto& linear = resource.res.linear;
   const TexelFormat format = FormatOf(linear.desc);
   const std::size_t texels = linear.sizeInBytes / format.bytes();
-  Require(texels != 0 && texels <= kLongestTextureBuffer);
+  Require(texels <= kLongestTextureBuffer);
   const TexelBox box{.start = AlignedTexels(device, linear.devPtr),
                      .size = {static_cast<U32>(texels), 1, 1},
                      .row_pitch = linear.sizeInBytes};
@@ -41,10 +41,10 @@ Texture OverPitchedMemory(Device& device, const cudaResourceDesc& resource) {
   const TexelFormat format = FormatOf(channels);
   const cudaDeviceProp limits = PropertiesOf(device.architecture());
   const auto is_within = [&](std::size_t size, int index) {
-    return size != 0 && size <= static_cast<std::size_t>(limits.maxTexture2DLinear[index]);
+    return size <= static_cast<std::size_t>(limits.maxTexture2DLinear[index]);
   };
   Require(is_within(width, 0) && is_within(height, 1) && is_within(pitch, 2));
-  Require(pitch % limits.texturePitchAlignment == 0 && width * format.bytes() <= pitch);
+  Require(pitch % limits.texturePitchAlignment == 0);
   const TexelBox box{.start = AlignedTexels(device, start),
                      .size = {static_cast<U32>(width), static_cast<U32>(height), 1},
                      .row_pitch = pitch};
@@ -68,8 +68,7 @@ Texture OverResource(Device& device, const cudaResourceDesc& resource) {
 Sampler SamplerOf(const cudaTextureDesc& sampling, const Texture& texture) {
   const TexelFormat& format = texture.format;
   const bool is_integer = format.kind != TexelFormat::Kind::kFloat;
-  Sampler sampler{.border = std::bit_cast<std::array<U32, 4>>(sampling.borderColor),
-                  .is_normalised = sampling.normalizedCoords != 0,
+  Sampler sampler{.is_normalised = sampling.normalizedCoords != 0,
                   .blends_texels = sampling.filterMode == cudaFilterModeLinear,
                   .reads_fractions = sampling.readMode == cudaReadModeNormalizedFloat,
                   .is_srgb = sampling.sRGB != 0,
@@ -77,10 +76,10 @@ Sampler SamplerOf(const cudaTextureDesc& sampling, const Texture& texture) {
                   .level_bias = sampling.mipmapLevelBias,
                   .lowest_level = sampling.minMipmapLevelClamp,
                   .highest_level = sampling.maxMipmapLevelClamp};
-  Require(!sampler.reads_fractions || (is_integer && format.bits < 32),
-          cudaErrorInvalidNormSetting);
-  Require(!sampler.blends_texels || !is_integer || sampler.reads_fractions,
-          cudaErrorInvalidFilterSetting);
+  const bool has_fractions = sampler.reads_fractions && is_integer && format.bits < 32;
+  const bool blends = sampler.blends_texels || (sampler.blends_levels && texture.levels.size() > 1);
+  Require(!blends || !is_integer || has_fractions, cudaErrorInvalidFilterSetting);
+  Require(!sampler.reads_fractions || has_fractions, cudaErrorInvalidNormSetting);
   for (int axis = 0; axis < 3; ++axis) {
     const auto mode = static_cast<unsigned>(sampling.addressMode[axis]);
     Require(mode <= cudaAddressModeBorder);
@@ -89,6 +88,9 @@ Sampler SamplerOf(const cudaTextureDesc& sampling, const Texture& texture) {
     sampler.address_modes[axis] =
         is_possible ? static_cast<AddressMode>(mode) : AddressMode::kClamp;
   }
+  if (texture.levels.size() > 1 && !sampler.is_normalised) {
+    throw Fault::Unsupported("a mipmap without normalised coordinates");
+  }
   // A direction has no unit.
   sampler.is_normalised |= IsCube(texture.geometry);
   if (IsCube(texture.geometry) && sampling.seamlessCubemap != 0) {
@@ -96,23 +98,6 @@ Sampler SamplerOf(const cudaTextureDesc& sampling, const Texture& texture) {
     sampler.address_modes.fill(AddressMode::kClamp);
   }
   return sampler;
-}
-
-// Refuses the ways of sampling whose results NVIDIA does not document.
-void RequireKnownResults(const Texture& texture) {
-  const Sampler& sampler = texture.sampler;
-  const bool has_border =
-      !texture.is_buffer && std::ranges::count(sampler.address_modes, AddressMode::kBorder) != 0;
-  if (has_border && texture.format.bits < 32 && sampler.border != std::array<U32, 4>{}) {
-    throw Fault::Unsupported("a border colour other than zero for 8- or 16-bit channels");
-  }
-  if (texture.geometry == Geometry::k1D && !texture.is_buffer && sampler.blends_texels &&
-      sampler.address_modes[1] == AddressMode::kBorder) {
-    throw Fault::Unsupported("linear filtering of a 1D texture whose addressMode[1] is the border");
-  }
-  if (texture.levels.size() > 1 && !sampler.is_normalised) {
-    throw Fault::Unsupported("a mipmap without normalised coordinates");
-  }
 }
 
 U64 AddObject(Device& device, Texture texture, const ObjectDescription& description) {
@@ -128,7 +113,10 @@ void CreateTextureObject(Device& device, cudaTextureObject_t* handle,
   if (view != nullptr) throw Fault::Unsupported("a texture with a cudaResourceViewDesc");
   Texture texture = OverResource(device, *resource);
   texture.sampler = SamplerOf(*sampling, texture);
-  RequireKnownResults(texture);
+  // A fetch outside linear memory gives zero, whatever the border colour.
+  if (!texture.is_buffer) {
+    texture.sampler.border = StoredBorder(texture, std::to_array(sampling->borderColor));
+  }
   *handle = AddObject(device, std::move(texture), {*resource, *sampling});
 }
 
@@ -160,8 +148,9 @@ void GetTextureDesc(Device& device, cudaTextureDesc* sampling, U64 handle) {
 }
 
 // No texture of the model's has a view.
-void GetResourceViewDesc(Device&, cudaResourceViewDesc*, U64) {
-  throw RefusedCall{cudaErrorInvalidValue};
+void GetResourceViewDesc(Device& device, cudaResourceViewDesc* view, U64 handle) {
+  DescriptionOf(device, handle);
+  Put(view, cudaResourceViewDesc{});
 }
 
 void GetLinearMaxWidth(Device&, std::size_t* texels, const cudaChannelFormatDesc* channels,

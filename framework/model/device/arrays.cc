@@ -88,9 +88,6 @@ Array DescribeArray(const cudaChannelFormatDesc& channels, const cudaExtent& ext
         "The model does not support sparse arrays, or those with deferred mapping. Begin the test "
         "with WARPCHECK_REQUIRE_GPU().");
   }
-  constexpr unsigned kKnownFlags = cudaArrayLayered | cudaArraySurfaceLoadStore | cudaArrayCubemap |
-                                   cudaArrayTextureGather | cudaArrayColorAttachment;
-  Require((flags & ~kKnownFlags) == 0);
   Array array{.channels = channels,
               .extent = extent,
               .flags = flags,

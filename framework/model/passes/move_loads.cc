@@ -65,8 +65,9 @@ class Hoister {
           loads[*header].push_back(i);
       }
     }
-    for (const auto& [header, moved] : loads) {
+    for (auto& [header, moved] : loads) {
       for (const U32 load : moved) MarkTests(body_.instructions[load], header);
+      AddConstants(moved, header);
     }
     Edits edits(body_);
     for (const auto& [header, moved] : loads) {
@@ -110,11 +111,35 @@ class Hoister {
     return std::nullopt;
   }
 
+  bool IsWrittenIn(U32 header, U32 reg) const {
+    return std::ranges::any_of(uses_.writers[reg], [&](U32 writer) {
+      return flow_.blocks[flow_.block_of[writer]].IsInLoop(header);
+    });
+  }
+
+  // nvcc moves a fetch's constant coordinate into a register just before the fetch.
+  bool HoldsAConstant(U32 reg) const {
+    if (uses_.writers[reg].size() != 1) return false;
+    const ptx::Instruction& writer = body_.instructions[uses_.writers[reg][0]];
+    if (writer.name != "mov" || writer.guard || writer.operands.size() != 2) return false;
+    const ptx::Operand::Kind kind = writer.operands[1].kind;
+    return kind == ptx::Operand::Kind::kInteger || kind == ptx::Operand::Kind::kFloat;
+  }
+
+  // Those moves leave the loop with the fetch. Being last in the list, they are put first.
+  void AddConstants(std::vector<U32>& moved, U32 header) const {
+    for (std::size_t i = 0; i < moved.size(); ++i) {
+      for (const U32 reg : body_.instructions[moved[i]].Reads()) {
+        if (IsWrittenIn(header, reg) && std::ranges::count(moved, uses_.writers[reg][0]) == 0) {
+          moved.push_back(uses_.writers[reg][0]);
+        }
+      }
+    }
+  }
+
   bool IsInvariant(const ptx::Instruction& load, U32 header) const {
     return std::ranges::all_of(load.Reads(), [&](U32 reg) {
-      return std::ranges::none_of(uses_.writers[reg], [&](U32 writer) {
-        return flow_.blocks[flow_.block_of[writer]].IsInLoop(header);
-      });
+      return !IsWrittenIn(header, reg) || (ReadsATexture(load) && HoldsAConstant(reg));
     });
   }
 

@@ -1,5 +1,5 @@
 # The texture unit: which texels a lookup reads, and what it makes of them. Start with texture.h.
 
 _warpcheck_folder(HOT
-  SOURCES filtering.cc footprint.cc texture_table.cc
+  SOURCES channels.cc filtering.cc footprint.cc texture_table.cc
   USES core)

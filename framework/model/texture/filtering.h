@@ -15,7 +15,7 @@ using Colour = std::array<U32, 4>;
 // The value of one texel, or of the border if it is null.
 Colour ColourOf(const Texture& texture, const std::byte* texel);
 
-// The weighted sum of the footprint's texels.
+// The weighted sum of the footprint's texels, with the hardware's rounding.
 Colour Filter(const Texture& texture, const Footprint& footprint);
 
 }  // namespace warpcheck::internal::model

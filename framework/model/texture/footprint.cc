@@ -9,10 +9,6 @@ namespace {
 
 constexpr S64 kOutside = -1;
 
-// A position between two texels, or between two levels, has 8 fractional bits.
-constexpr int kFractionBits = 8;
-constexpr int kSteps = 1 << kFractionBits;
-
 // A point in one level of a texture. In a layered texture or a cubemap, `slice` stands for z.
 struct Point {
   std::array<float, 3> coordinates{};
@@ -24,9 +20,7 @@ struct Point {
 // Two neighbouring texels along one axis, and the weight of the second.
 struct Neighbours {
   std::array<S64, 2> indices{};
-  double fraction = 0;
-
-  double WeightOf(int which) const { return which == 0 ? 1 - fraction : fraction; }
+  int fraction = 0;
 };
 
 S64 Modulo(S64 value, S64 period) { return (value % period + period) % period; }
@@ -50,7 +44,11 @@ double InTexels(float coordinate, U32 size, bool is_normalised) {
   constexpr double kFarOutside = 1 << 30;
   const double value =
       std::clamp<double>(std::isnan(coordinate) ? 0 : coordinate, -kFarOutside, kFarOutside);
-  return is_normalised ? value * size : value;
+  if (!is_normalised) return value;
+  // A normalised coordinate is cut to fixed point before it is scaled.
+  const int fraction_bits = std::max(21, static_cast<int>(std::bit_width(size - 1)) + 7);
+  const double steps = 1 << fraction_bits;
+  return std::floor(value * steps) / steps * size;
 }
 
 Neighbours NeighboursAlong(int axis, const Point& point, const TexelBox& box,
@@ -60,13 +58,15 @@ Neighbours NeighboursAlong(int axis, const Point& point, const TexelBox& box,
   const AddressMode mode = sampler.address_modes[axis];
   const double position =
       InTexels(point.coordinates[axis], size, sampler.is_normalised) + point.offsets[axis];
-  if (!blends)
-    return {.indices = {ApplyAddressMode(static_cast<S64>(std::floor(position)), size, mode)}};
+  if (!blends) {
+    const S64 nearest = ApplyAddressMode(static_cast<S64>(std::floor(position)), size, mode);
+    return {.indices = {nearest, nearest}};
+  }
   // A texel's value lies at its centre.
-  const auto fixed = static_cast<S64>(std::floor((position - 0.5) * kSteps + 0.5));
-  const S64 first = fixed >> kFractionBits;
+  const auto fixed = static_cast<S64>(std::floor((position - 0.5) * kWholeWeight + 0.5));
+  const S64 first = fixed >> kWeightBits;
   return {.indices = {ApplyAddressMode(first, size, mode), ApplyAddressMode(first + 1, size, mode)},
-          .fraction = static_cast<double>(fixed & (kSteps - 1)) / kSteps};
+          .fraction = static_cast<int>(fixed & (kWholeWeight - 1))};
 }
 
 const std::byte* TexelAt(const Texture& texture, const TexelBox& box, S64 x, S64 y, S64 z) {
@@ -74,21 +74,47 @@ const std::byte* TexelAt(const Texture& texture, const TexelBox& box, S64 x, S64
   return box.RowStart(y, z) + x * texture.format.bytes();
 }
 
+int ShareOf(int weight, int fraction) {
+  return (weight * fraction + kWholeWeight / 2) >> kWeightBits;
+}
+
+// Divides a weight among a square's texels: first between its columns, and then within each. In
+// one column the upper share is rounded, and in the other the lower.
+std::array<int, kSquareTaps> SquareWeights(int weight, int x_fraction, int y_fraction) {
+  const int right = ShareOf(weight, x_fraction);
+  const int left = weight - right;
+  const int first = ShareOf(left, kWholeWeight - y_fraction);
+  const int last = ShareOf(right, y_fraction);
+  return {first, right - last, left - first, last};
+}
+
+std::array<Neighbours, 3> NeighboursOf(const Point& point, const TexelBox& box,
+                                       const Sampler& sampler, bool blends) {
+  const auto along = [&](int axis) { return NeighboursAlong(axis, point, box, sampler, blends); };
+  return {along(0), along(1), along(2)};
+}
+
+// Adds a square for each slice that takes part.
 void AddLevel(const Texture& texture, const TexelBox& box, const Point& point, bool blends,
-              double weight, Footprint& footprint) {
-  const auto along = [&](int axis) {
-    return NeighboursAlong(axis, point, box, texture.sampler, blends);
-  };
-  const Neighbours x = along(0);
-  const Neighbours y = along(1);
-  const Neighbours z = along(2);
-  for (int corner = 0; corner < (blends ? 1 << point.axes : 1); ++corner) {
-    const int i = corner & 1;
-    const int j = corner >> 1 & 1;
-    const int k = corner >> 2;
-    footprint.Add({TexelAt(texture, box, x.indices[i], y.indices[j], z.indices[k]),
-                   weight * x.WeightOf(i) * y.WeightOf(j) * z.WeightOf(k)});
+              int weight, Footprint& footprint) {
+  const auto [x, y, z] = NeighboursOf(point, box, texture.sampler, blends);
+  const int behind = ShareOf(weight, z.fraction);
+  for (int k = 0; k < (z.fraction != 0 ? 2 : 1); ++k) {
+    const auto weights = SquareWeights(k == 0 ? weight - behind : behind, x.fraction, y.fraction);
+    for (int corner = 0; corner < kSquareTaps; ++corner) {
+      const int i = corner & 1;
+      const int j = corner >> 1;
+      footprint.Add({.texel = TexelAt(texture, box, x.indices[i], y.indices[j], z.indices[k]),
+                     .weight = weights[corner],
+                     .takes_part = (i == 0 || x.fraction != 0) && (j == 0 || y.fraction != 0)});
+    }
   }
+}
+
+Footprint OneTexel(const std::byte* texel) {
+  Footprint footprint;
+  footprint.Add({.texel = texel, .weight = kWholeWeight, .takes_part = true});
+  return footprint;
 }
 
 // A direction picks the face that its longest component points at, in the order +x, -x, +y, -y, +z
@@ -125,12 +151,13 @@ Point PointOf(const Texture& texture, const Lookup& lookup) {
 int LevelOf(const Texture& texture, float asked) {
   const Sampler& sampler = texture.sampler;
   const auto fixed = [](float level) {
-    return static_cast<int>(std::clamp(std::isnan(level) ? 0 : level, -64.0F, 64.0F) * kSteps);
+    return static_cast<int>(std::clamp(std::isnan(level) ? 0 : level, -64.0F, 64.0F) *
+                            kWholeWeight);
   };
   const int level =
       std::min(std::max(fixed(asked) + fixed(sampler.level_bias), fixed(sampler.lowest_level)),
                fixed(sampler.highest_level));
-  return std::clamp(level, 0, static_cast<int>(texture.levels.size() - 1) * kSteps);
+  return std::clamp(level, 0, static_cast<int>(texture.levels.size() - 1) * kWholeWeight);
 }
 
 }  // namespace
@@ -139,12 +166,16 @@ Footprint SampledFootprint(const Texture& texture, const Lookup& lookup) {
   const Sampler& sampler = texture.sampler;
   const Point point = PointOf(texture, lookup);
   int level = texture.levels.size() > 1 ? LevelOf(texture, lookup.level) : 0;
-  if (!sampler.blends_levels) level = (level + kSteps / 2) & -kSteps;
-  const double fraction = static_cast<double>(level % kSteps) / kSteps;
-  const TexelBox* finer = &texture.levels[level / kSteps];
+  if (!sampler.blends_levels) level = (level + kWholeWeight / 2) & -kWholeWeight;
+  const int fraction = level % kWholeWeight;
+  const TexelBox* finer = &texture.levels[level / kWholeWeight];
+  if (!sampler.blends_texels && fraction == 0) {
+    const auto [x, y, z] = NeighboursOf(point, *finer, sampler, /*blends=*/false);
+    return OneTexel(TexelAt(texture, *finer, x.indices[0], y.indices[0], z.indices[0]));
+  }
 
   Footprint footprint;
-  AddLevel(texture, finer[0], point, sampler.blends_texels, 1 - fraction, footprint);
+  AddLevel(texture, finer[0], point, sampler.blends_texels, kWholeWeight - fraction, footprint);
   if (fraction != 0) AddLevel(texture, finer[1], point, sampler.blends_texels, fraction, footprint);
   return footprint;
 }
@@ -157,14 +188,12 @@ Footprint IndexedFootprint(const Texture& texture, const Lookup& lookup) {
     at[axis] = ApplyAddressMode(index, box.size[axis], AddressMode::kBorder);
   }
   if (IsLayered(texture.geometry)) at[2] = LayerOf(texture, lookup.layer);
-  Footprint footprint;
-  footprint.Add({TexelAt(texture, box, at[0], at[1], at[2]), 1});
-  return footprint;
+  return OneTexel(TexelAt(texture, box, at[0], at[1], at[2]));
 }
 
 Footprint GatheredFootprint(const Texture& texture, const Lookup& lookup) {
   Footprint square;
-  AddLevel(texture, texture.levels[0], PointOf(texture, lookup), /*blends=*/true, /*weight=*/1,
+  AddLevel(texture, texture.levels[0], PointOf(texture, lookup), /*blends=*/true, kWholeWeight,
            square);
   Footprint gathered;
   for (const int corner : {2, 3, 1, 0}) gathered.Add(square.taps()[corner]);

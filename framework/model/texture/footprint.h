@@ -18,13 +18,22 @@ struct Lookup {
   float level = 0;  // The level of detail, in a mipmap.
 };
 
+// A weight is a fixed-point number, as is a position between two texels or two levels.
+inline constexpr int kWeightBits = 8;
+inline constexpr int kWholeWeight = 1 << kWeightBits;
+
+// The filter blends a square of 2 x 2 texels at a time.
+inline constexpr int kSquareTaps = 4;
+
 // One texel that a lookup reads.
 struct Tap {
   const std::byte* texel;  // Null outside the texture, where the border colour stands in.
-  double weight;
+  int weight;
+  // Whether the weight was above zero before it was rounded. If so, a NaN here spoils the result.
+  bool takes_part;
 };
 
-// The texels of one lookup. Their weights add up to 1.
+// The texels of one lookup: one alone, or whole squares. Their weights add up to kWholeWeight.
 class Footprint {
  public:
   void Add(const Tap& tap) { taps_[count_++] = tap; }
@@ -35,7 +44,7 @@ class Footprint {
   std::size_t count_ = 0;
 };
 
-// For float coordinates. Linear filtering has two taps along each axis.
+// For float coordinates.
 Footprint SampledFootprint(const Texture& texture, const Lookup& lookup);
 
 // For integer coordinates, which ignore the sampler's filter and address modes. It has one tap.

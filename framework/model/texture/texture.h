@@ -1,8 +1,8 @@
 // A texture or a surface as a kernel sees it: where its texels are, and how they are read.
 //
 // A lookup has two steps. footprint.h finds the texels and their weights, and filtering.h turns
-// those into the result. Both follow the formulas of the CUDA Programming Guide, which leave the
-// hardware's rounding open. docs/model-textures.md says what that means for a result.
+// those into the result. The CUDA Programming Guide gives their formulas. Their rounding
+// was fitted to an H100's results, and tests/agreement/textures holds them to those.
 
 #pragma once
 
@@ -24,6 +24,7 @@ struct TexelFormat {
   int bits = 32;  // Of each channel.
   int channels = 1;
 
+  bool is_signed() const { return kind == Kind::kSigned; }
   U32 bytes() const { return bits / 8 * channels; }
 };
 
@@ -46,7 +47,7 @@ constexpr int CoordinatesOf(Geometry geometry) {
 // A box of texels in memory, row after row. Layers and the faces of cubes are its slices.
 struct TexelBox {
   std::byte* start = nullptr;
-  std::array<U32, 3> size{};  // Texels in a row, rows in a slice, and slices. None is zero.
+  std::array<U32, 3> size{};  // Texels in a row, rows in a slice, and slices.
   U64 row_pitch = 0;          // In bytes.
 
   U64 slice_pitch() const { return row_pitch * size[1]; }
@@ -59,7 +60,7 @@ enum class AddressMode { kWrap, kClamp, kMirror, kBorder };
 // How a texture is read.
 struct Sampler {
   std::array<AddressMode, 3> address_modes{};
-  std::array<U32, 4> border{};   // The bits of cudaTextureDesc::borderColor.
+  std::array<U32, 4> border{};   // The border colour, from StoredBorder.
   bool is_normalised = false;    // Coordinates run from 0 to 1.
   bool blends_texels = false;    // Linear filtering.
   bool reads_fractions = false;  // Integers are read as floats from 0 or -1 to 1.

@@ -2,8 +2,8 @@
 # record.h says how to record.
 
 add_executable(textures_test
-  api_test.cc counts_test.cc driver_test.cc faults_test.cc guide_test.cc kernels.cu record.cc
-  resource.cc values_test.cc)
+  api_test.cc counts_test.cc driver_test.cc faults_test.cc guide_test.cc inline_ptx.cu kernels.cu
+  record.cc resource.cc values_test.cc)
 _warpcheck_agreement_target(textures_test)
 target_link_libraries(textures_test PRIVATE agreement_main)
 

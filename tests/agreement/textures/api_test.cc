@@ -120,6 +120,10 @@ TEST_F(Api, FiltersAndReadModes) {
     }
     ExpectRecorded("sampling of " + format.name(), statuses + "by mode");
   }
+  const Resource integers({{8, 8, 0}, cudaResourceTypeMipmappedArray, 0, 2},
+                          {cudaChannelFormatKindSigned, 8});
+  const cudaTextureDesc blend{.normalizedCoords = 1, .mipmapFilterMode = cudaFilterModeLinear};
+  EXPECT_RECORDED_STATUS(TryTexture(integers.description(), blend));
 }
 
 TEST_F(Api, Resources) {
@@ -134,6 +138,8 @@ TEST_F(Api, Resources) {
   EXPECT_RECORDED_STATUS(TryTexture(Pitched(device, 4, 4, 48)));
   EXPECT_RECORDED_STATUS(TryTexture(Pitched(device, 129, 4, 512)));
   EXPECT_RECORDED_STATUS(TryTexture(Pitched(device, 4, 0, 512)));
+  EXPECT_RECORDED_STATUS(TryTexture(Pitched(device, 0, 4, 512)));
+  EXPECT_RECORDED_STATUS(TryTexture(Pitched(device, 4, 4, 0)));
   EXPECT_RECORDED_STATUS(TryTexture({cudaResourceTypeArray}));
   EXPECT_RECORDED_STATUS(TrySurface({cudaResourceTypeArray}));
   EXPECT_RECORDED_STATUS(TrySurface(plane.description()));
@@ -155,6 +161,7 @@ TEST_F(Api, ObjectsKeepTheirDescriptions) {
   EXPECT_EQ(kept.filterMode, cudaFilterModeLinear);
   cudaResourceViewDesc view{};
   EXPECT_RECORDED_STATUS(cudaGetTextureObjectResourceViewDesc(&view, texture));
+  ExpectRecorded("view", fmt::format("{} {} {}", int{view.format}, view.width, view.height));
   CheckCuda(cudaDestroyTextureObject(texture));
   EXPECT_RECORDED_STATUS(cudaDestroyTextureObject(texture));
   EXPECT_RECORDED_STATUS(cudaGetTextureObjectResourceDesc(&resource, texture));

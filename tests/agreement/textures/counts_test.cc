@@ -61,7 +61,13 @@ TEST_F(Counts, FollowPtxas) {
 
 using RecordedCounts = Counts;
 
-TEST_F(RecordedCounts, RaggedLoopsAndQueries) {
+void ExpectRequests(const char* name, const Profile& p) {
+  ExpectRecorded(
+      fmt::format("requests: {}", name),
+      fmt::format("{} texture, {} surface", p["texture_requests"], p["surface_requests"]));
+}
+
+TEST_F(RecordedCounts, RaggedLoops) {
   if (!std::string_view(WARPCHECK_NVCC_VERSION).starts_with("13.0")) {
     GTEST_SKIP() << "These counts are those of nvcc 13.0's code.";
   }
@@ -69,14 +75,18 @@ TEST_F(RecordedCounts, RaggedLoopsAndQueries) {
       {"ragged fetches", Counted::kRaggedFetches},
       {"ragged samples", Counted::kRaggedSamples},
       {"ragged pairs", Counted::kRaggedPairs},
-      {"query", Counted::kQuery},
       {"ragged surface reads", Counted::kRaggedSurfaceReads}};
-  for (const auto& [name, kernel] : kernels) {
-    const Profile p = Count(kernel);
-    ExpectRecorded(
-        fmt::format("requests: {}", name),
-        fmt::format("{} texture, {} surface", p["texture_requests"], p["surface_requests"]));
-  }
+  for (const auto& [name, kernel] : kernels) ExpectRequests(name, Count(kernel));
+}
+
+TEST_F(RecordedCounts, Queries) {
+  Resource volume({{8, 4, 2}, cudaResourceTypeArray, cudaArraySurfaceLoadStore}, {});
+  const test::DeviceArray<uint4> words(std::vector{uint4{}});
+  const auto count = [&](const char* name, Form form, std::uint64_t object) {
+    ExpectRequests(name, Measure([&] { Apply(form, object, words.data(), words.data(), 1); }));
+  };
+  count("sizes of a texture", Form::kTextureSize, volume.Texture());
+  count("sizes of a surface", Form::kSurfaceSize, volume.Surface());
 }
 
 TEST_F(Counts, OnlyAGpuHasTheSectors) {

@@ -76,6 +76,15 @@ TEST_F(Faults, ATextureThatOutgrowsItsMemory) {
   CheckCuda(cudaDestroyTextureObject(texture));
 }
 
+TEST_F(Faults, ATextureOfNoRows) {
+  const test::DeviceArray<float> memory(128);
+  cudaResourceDesc resource{cudaResourceTypePitch2D};
+  resource.res.pitch2D = {memory.data(), Format().description(), 4, 0, 512};
+  const cudaTextureObject_t texture = TextureOver(resource);
+  EXPECT_THAT(FaultOf(Form::k2D, texture), HasSubstr("has no texels"));
+  CheckCuda(cudaDestroyTextureObject(texture));
+}
+
 TEST_F(Faults, SurfaceAccessesThatTrap) {
   const test::TaggedLine line(WARPCHECK_SOURCE_DIR "/tests/agreement/textures/kernels.cu", "trap");
   const cudaSurfaceObject_t surface = plane.Surface();
@@ -121,13 +130,7 @@ TEST_F(Faults, RefusalsNameWhatIsMissing) {
     return ErrorOf(
         [&] { cudaCreateTextureObject(&never, &resource.description(), &how, nullptr); });
   };
-  constexpr auto kBorder = cudaAddressModeBorder;
   constexpr auto kLinear = cudaFilterModeLinear;
-  EXPECT_THAT(refusal_of({{8, 4, 0}}, {.bits = 16}, {.addressMode = {kBorder}, .borderColor = {1}}),
-              HasSubstr("border colour"));
-  EXPECT_THAT(
-      refusal_of({{8, 0, 0}}, {}, {.addressMode = {kBorder, kBorder}, .filterMode = kLinear}),
-      HasSubstr("addressMode[1]"));
   EXPECT_THAT(refusal_of({{8, 4, 0}, cudaResourceTypeMipmappedArray, 0, 2}, {}, {}),
               HasSubstr("mipmap without"));
   EXPECT_THAT(refusal_of({{4, 4, 6}, cudaResourceTypeArray, cudaArrayCubemap}, {},

@@ -5,14 +5,6 @@
 namespace warpcheck::agreement::textures {
 namespace {
 
-// For the forms that CUDA C++ has no function for. %0 to %3 are the results, %4 is the object, %5
-// to %8 are the operands, and %9 and %10 the first two as floats.
-#define PTX(text)                                                                        \
-  asm volatile(text                                                                      \
-               : "+r"(r.x), "+r"(r.y), "+r"(r.z), "+r"(r.w)                              \
-               : "l"(object), "r"(i.x), "r"(i.y), "r"(i.z), "r"(i.w), "f"(f.x), "f"(f.y) \
-               : "memory")
-
 template <typename T>
 __device__ uint4 Words(const T& value) {
   uint4 words{};
@@ -37,9 +29,6 @@ __global__ void apply(Form form, cudaTextureObject_t object, const uint4* operan
   // clang-format off
   switch (form) {
     case Form::kFetch1D: r = tex1Dfetch<uint4>(object, i.x); break;
-    case Form::kFetch2D: PTX("tex.2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"); break;
-    case Form::kFetch3D: PTX("tex.3d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"); break;
-    case Form::kFetchLayered2D: PTX("tex.a2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%8, %5, %6, %6}];"); break;
     case Form::k1D: r = Words(tex1D<float4>(object, f.x)); break;
     case Form::k2D: r = Words(tex2D<float4>(object, f.x, f.y)); break;
     case Form::k3D: r = Words(tex3D<float4>(object, f.x, f.y, f.z)); break;
@@ -50,17 +39,12 @@ __global__ void apply(Form form, cudaTextureObject_t object, const uint4* operan
     case Form::kLod1D: r = Words(tex1DLod<float4>(object, f.x, f.w)); break;
     case Form::kLod2D: r = Words(tex2DLod<float4>(object, f.x, f.y, f.w)); break;
     case Form::kLod3D: r = Words(tex3DLod<float4>(object, f.x, f.y, f.z, f.w)); break;
-    case Form::kOffset2D: PTX("tex.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%9, %10}], {%7, %8};"); break;
-    case Form::kHalves2D: PTX("tex.2d.v2.f16x2.f32 {%0, %1}, [%4, {%9, %10}];"); break;
     case Form::kResident2D:
       r.x = tex2D<unsigned>(object, f.x, f.y, &is_resident);
       r.y = is_resident ? 1 : 0;
       break;
     case Form::kGatherRed: r = Words(tex2Dgather<float4>(object, f.x, f.y, 0)); break;
     case Form::kGatherGreen: r = Words(tex2Dgather<float4>(object, f.x, f.y, 1)); break;
-    case Form::kTextureSize: PTX("txq.width.b32 %0, [%4]; txq.height.b32 %1, [%4]; txq.depth.b32 %2, [%4]; txq.num_mipmap_levels.b32 %3, [%4];"); break;
-    case Form::kLevelSize: PTX("txq.level.width.b32 %0, [%4], %5; txq.level.height.b32 %1, [%4], %5; txq.level.depth.b32 %2, [%4], %5;"); break;
-    case Form::kSurfaceSize: PTX("suq.width.b32 %0, [%4]; suq.height.b32 %1, [%4]; suq.depth.b32 %2, [%4];"); break;
     case Form::kLoad1D: r.x = surf1Dread<unsigned>(object, i.x, kZero); break;
     case Form::kLoad2D: r.x = surf2Dread<unsigned>(object, i.x, i.y, kZero); break;
     case Form::kLoad3D: r.x = surf3Dread<unsigned>(object, i.x, i.y, i.z, kZero); break;
@@ -78,12 +62,8 @@ __global__ void apply(Form form, cudaTextureObject_t object, const uint4* operan
     case Form::kStoreByte: surf2Dwrite(make_uchar4(hash, hash >> 8, 3, 4), object, i.x, i.y, kZero); break;
     case Form::kStoreVector: surf2Dwrite(make_uint4(hash, 2, ~hash, 4), object, i.x, i.y, kZero); break;
     case Form::kStoreOrTrap: surf2Dwrite(hash, object, i.x, i.y); break;
-    case Form::kAdd: PTX("sured.b.add.2d.u32.zero [%4, {%5, %6}], %7;"); break;
-    case Form::kMinSigned: PTX("sured.b.min.2d.s32.clamp [%4, {%5, %6}], %7;"); break;
-    case Form::kMaxUnsigned: PTX("sured.b.max.2d.u32.zero [%4, {%5, %6}], %7;"); break;
-    case Form::kAnd: PTX("sured.b.and.2d.b32.zero [%4, {%5, %6}], %7;"); break;
-    case Form::kOr: PTX("sured.b.or.2d.b32.zero [%4, {%5, %6}], %7;"); break;
     case Form::kGradient2D: r = Words(tex2DGrad<float4>(object, f.x, f.y, {f.z, 0}, {0, f.z})); break;
+    default: break;
   }
   // clang-format on
   results[thread] = r;
@@ -125,10 +105,6 @@ __global__ void counted(const std::uint64_t* objects, float* out) {
     for (int i = 0; i < RaggedLength(); ++i) {
       sum += tex1Dfetch<float>(object, i) * tex1Dfetch<float>(object, i + lane);
     }
-  } else if constexpr (kKernel == Counted::kQuery) {
-    int width = 0;
-    asm("txq.width.b32 %0, [%1];" : "=r"(width) : "l"(object));
-    sum = static_cast<float>(width);
   } else if constexpr (kKernel == Counted::kSurfaceCopy) {
     surf2Dwrite(surf2Dread<float>(object, 4 * lane, 0), object, 4 * lane, 1);  // warpcheck: copy
   } else if constexpr (kKernel == Counted::kSurfaceReadTwice) {
@@ -152,8 +128,11 @@ void LaunchCounted(Counted kernel, const std::uint64_t* objects, float* out) {
 }  // namespace
 
 void Apply(Form form, std::uint64_t object, const uint4* operands, uint4* results, int count) {
-  constexpr int kThreads = 128;
-  apply<<<(count + kThreads - 1) / kThreads, kThreads>>>(form, object, operands, results, count);
+  if (form >= Form::kFetch2D) {
+    ApplyInlinePtx(form, object, operands, results, count);
+  } else {
+    apply<<<BlocksFor(count), kThreads>>>(form, object, operands, results, count);
+  }
 }
 
 void RunCounted(Counted kernel, const std::uint64_t* objects, float* out) {

@@ -12,18 +12,18 @@ namespace warpcheck::agreement::textures {
 // y and z, and a layer or a level of detail from w.
 // clang-format off
 enum class Form {
-  kFetch1D, kFetch2D, kFetch3D, kFetchLayered2D,  // With integer coordinates.
-  k1D, k2D, k3D, kLayered1D, kLayered2D, kCube, kLayeredCube,
-  kLod1D, kLod2D, kLod3D,
-  kOffset2D,  // z and w are the offsets.
-  kHalves2D, kResident2D, kGatherRed, kGatherGreen,
-  kTextureSize, kLevelSize, kSurfaceSize,
+  kFetch1D, k1D, k2D, k3D, kLayered1D, kLayered2D, kCube, kLayeredCube,
+  kLod1D, kLod2D, kLod3D, kGradient2D,
+  kResident2D, kGatherRed, kGatherGreen,
   kLoad1D, kLoad2D, kLoad3D, kLoadLayered1D, kLoadLayered2D,  // Surfaces, with .zero.
   kLoadByteClamped, kLoadShortsClamped, kLoadLongClamped, kLoadVectorClamped, kLoad3DClamped,
   kLoadOrTrap,
   kStore2D, kStore3D, kStoreLayered2D, kStoreByte, kStoreVector, kStoreOrTrap,
-  kAdd, kMinSigned, kMaxUnsigned, kAnd, kOr,                                    // Of z, in 2D.
-  kGradient2D,
+  // The rest are inline PTX.
+  kFetch2D, kFetch3D, kFetchLayered2D,  // With integer coordinates.
+  kOffset2D,                            // z and w are the offsets.
+  kHalves2D, kTextureSize, kLevelSize, kSurfaceSize,
+  kAdd, kMinSigned, kMaxUnsigned, kAnd, kOr,  // Of z, in 2D.
 };
 // clang-format on
 
@@ -32,14 +32,19 @@ __host__ __device__ constexpr unsigned StoredHash(const uint4& at) {
   return (at.x * 31 + at.y * 7 + at.z + 1) * 2654435761U;
 }
 
+inline constexpr int kThreads = 128;
+constexpr int BlocksFor(int count) { return (count + kThreads - 1) / kThreads; }
+
 // Runs the instruction once for each of the operands, in a thread of its own.
 void Apply(Form form, std::uint64_t object, const uint4* operands, uint4* results, int count);
+void ApplyInlinePtx(Form form, std::uint64_t object, const uint4* operands, uint4* results,
+                    int count);
 
 // Kernels of one warp, whose requests depend on what ptxas makes of them.
 // clang-format off
 enum class Counted {
   kOnce, kUnused, kRepeatedAroundStore, kOtherChannel, kInvariant, kThreeHandles, kHalfTheLanes,
-  kRaggedFetches, kRaggedSamples, kRaggedPairs, kQuery,
+  kRaggedFetches, kRaggedSamples, kRaggedPairs,
   kSurfaceCopy, kSurfaceReadTwice, kRaggedSurfaceReads, kThreeSurfaces,
 };
 // clang-format on

@@ -1,6 +1,7 @@
 #include "agreement/textures/record.h"
 
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <map>
 
@@ -29,7 +30,9 @@ std::map<std::string, std::string> ReadRecord() {
 std::ofstream StartRecord(const char* path) {
   cudaDeviceProp device{};
   cudaGetDeviceProperties(&device, 0);
-  std::ofstream file(path);
+  const bool is_new = !std::filesystem::exists(path);
+  std::ofstream file(path, std::ios::app);
+  if (!is_new) return file;
   file << fmt::format("# Recorded on an {}, from code built by nvcc {}.\n", device.name,
                       WARPCHECK_NVCC_VERSION);
   return file;
@@ -37,7 +40,10 @@ std::ofstream StartRecord(const char* path) {
 
 }  // namespace
 
+bool PrintsTexels() { return std::getenv("WARPCHECK_PRINT_TEXELS") != nullptr; }
+
 void ExpectRecorded(const std::string& name, const std::string& result) {
+  if (PrintsTexels()) fmt::print("{}{}{}\n", name, kSeparator, result);
   if (const char* path = std::getenv("WARPCHECK_RECORD_TEXTURES")) {
     ASSERT_FALSE(internal::RunsOnModel()) << "Only a GPU may write the record.";
     static std::ofstream file = StartRecord(path);
@@ -45,10 +51,6 @@ void ExpectRecorded(const std::string& name, const std::string& result) {
     return;
   }
   static const std::map<std::string, std::string> recorded = ReadRecord();
-  if (recorded.empty()) {
-    if (testing::Test::IsSkipped()) return;
-    GTEST_SKIP() << "No GPU has made the record yet.";
-  }
   const auto found = recorded.find(name);
   ASSERT_NE(found, recorded.end()) << "There is no record of " << name;
   EXPECT_EQ(result, found->second) << name;

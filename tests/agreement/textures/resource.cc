@@ -1,13 +1,13 @@
 #include "agreement/textures/resource.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "agreement/scramble.h"
+#include "agreement/textures/record.h"
 #include "support/device_array.h"
 
 namespace warpcheck::agreement::textures {
@@ -15,15 +15,26 @@ namespace {
 
 using test::CheckCuda;
 
-// Integers take any value. Floats are finite, have either sign, and span eight binades.
+std::uint64_t FloatFrom(std::uint64_t noise, const Format& format) {
+  const bool is_half = format.bits == 16;
+  if (format.spread == Spread::kNarrow) {
+    return is_half ? (noise & 0x9FFF) | 0x2000 : (noise & 0x83FFFFFF) | 0x3C000000;
+  }
+  if (format.spread == Spread::kWide) return is_half ? noise : (noise & 0x9FFFFFFF) | 0x20000000;
+  const std::uint64_t sign = noise & (is_half ? 0x8000 : 0x80000000);
+  const std::uint64_t infinity = is_half ? 0x7C00 : 0x7F800000;
+  const std::uint64_t specials[] = {0, 0, 0, 1, infinity - 1, infinity, infinity + 1};
+  const std::size_t pick = (noise >> 32) % 32;
+  return sign |
+         (pick < std::size(specials) ? specials[pick] : noise & (is_half ? 0x7FF : 0xFFFFFF));
+}
+
 std::vector<std::byte> Texels(const Format& format, std::size_t count) {
   const std::size_t channel_bytes = format.bits / 8;
   std::vector<std::byte> texels(count * format.bytes());
   for (std::size_t at = 0; at < texels.size(); at += channel_bytes) {
     std::uint64_t bits = Scramble(at + count);
-    if (format.kind == cudaChannelFormatKindFloat) {
-      bits = format.bits == 32 ? (bits & 0x83FFFFFF) | 0x3C000000 : (bits & 0x9FFF) | 0x2000;
-    }
+    if (format.kind == cudaChannelFormatKindFloat) bits = FloatFrom(bits, format);
     std::memcpy(&texels[at], &bits, channel_bytes);
   }
   return texels;
@@ -98,6 +109,7 @@ std::vector<std::uint32_t> Resource::Contents() const {
   copy.srcArray = array();
   copy.dstPtr = {words.data(), copy.extent.width * format_.bytes(), 0, copy.extent.height};
   CheckCuda(cudaMemcpy3D(&copy));
+  if (PrintsTexels()) fmt::print("contents {:08x}\n", fmt::join(words, " "));
   return words;
 }
 
@@ -120,8 +132,10 @@ std::vector<std::uint32_t> Results(Form form, std::uint64_t object,
   const test::DeviceArray<uint4> on_device(operands);
   const test::DeviceArray<std::uint32_t> results(4 * operands.size());
   Apply(form, object, on_device.data(), results.As<uint4>(), static_cast<int>(operands.size()));
+  CheckCuda(cudaGetLastError());
+  CheckCuda(cudaDeviceSynchronize());
   std::vector<std::uint32_t> words = results.ToHost();
-  if (std::getenv("WARPCHECK_PRINT_TEXELS") != nullptr) {
+  if (PrintsTexels()) {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const auto [x, y, z, w] = operands[i];
       fmt::print("form {} of {:08x} gives {:08x}\n", static_cast<int>(form),

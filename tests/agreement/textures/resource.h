@@ -13,10 +13,18 @@
 
 namespace warpcheck::agreement::textures {
 
+// Which floats a resource holds, with either sign. Integers take any value.
+enum class Spread {
+  kNarrow,   // Finite ones in eight binades.
+  kWide,     // Those of many binades, so that the filter drops most bits of the smaller.
+  kExtreme,  // The smallest, with some zeros, infinities and NaNs.
+};
+
 struct Format {
   cudaChannelFormatKind kind = cudaChannelFormatKindFloat;
   int bits = 32;
   int channels = 1;
+  Spread spread = Spread::kNarrow;
 
   cudaChannelFormatDesc description() const;
   std::size_t bytes() const { return static_cast<std::size_t>(bits / 8 * channels); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <iterator>
 #include <limits>
 
 #include <fmt/core.h>
@@ -91,8 +92,7 @@ TEST_F(Values, AddressModes) {
     for (const int filter : {0, 1}) {
       for (const int normalised : {0, 1}) {
         for (const int mode : {0, 1, 2, 3}) {
-          cudaTextureDesc sampling = Sampling(filter, mode, normalised);
-          if (geometry.form == Form::k1D) sampling.addressMode[1] = cudaAddressModeClamp;
+          const cudaTextureDesc sampling = Sampling(filter, mode, normalised);
           ExpectResults(fmt::format("{} filter {} normalised {} mode {}", geometry.name, filter,
                                     normalised, mode),
                         geometry.form, resource.Texture(sampling),
@@ -109,6 +109,28 @@ TEST_F(Values, EachAxisHasItsOwnMode) {
   sampling.addressMode[2] = cudaAddressModeMirror;
   ExpectResults("3d mixed modes", Form::k3D, Resource(kVolume.shape, {}).Texture(sampling),
                 Normalised(0.5));
+}
+
+// Each coordinate is within a few ulps of a step of the weights.
+TEST_F(Values, LongAxesHaveMorePreciseCoordinates) {
+  const cudaExtent sizes[] = {{1000, 1, 0},  {4099, 1, 0},   {8191, 1, 0},  {8195, 1, 0},
+                              {16383, 1, 0}, {16387, 1, 0},  {32767, 1, 0}, {32771, 1, 0},
+                              {65535, 1, 0}, {100003, 1, 0}, {3, 20011, 0}, {20011, 3, 0},
+                              {3, 3, 1001},  {3, 3, 5003},   {9001, 3, 3}};
+  for (const cudaExtent& size : sizes) {
+    std::vector<uint4> operands = Normalised(0);
+    for (uint4& each : operands) {
+      for (const auto& [word, length] :
+           {std::pair(&each.x, size.width), {&each.y, size.height}, {&each.z, size.depth}}) {
+        const double steps = 256.0 * static_cast<double>(std::max<std::size_t>(length, 1));
+        const double edge = (std::floor(std::bit_cast<float>(*word) * steps) + 0.5) / steps;
+        *word = Bits(static_cast<float>(edge)) + Scramble(*word) % 16;
+      }
+    }
+    ExpectResults(fmt::format("{} x {} x {} texels", size.width, size.height, size.depth),
+                  size.depth == 0 ? Form::k2D : Form::k3D,
+                  Resource({size}, {}).Texture(Sampling(1, cudaAddressModeWrap, 1)), operands);
+  }
 }
 
 TEST_F(Values, ExtremeCoordinates) {
@@ -135,7 +157,6 @@ void ExpectFormat(const Format& format) {
     const std::string name = format.name() + (as_float != 0 ? " as floats" : "");
     cudaTextureDesc sampling = Sampling(cudaFilterModePoint, cudaAddressModeBorder);
     sampling.readMode = static_cast<cudaTextureReadMode>(as_float);
-    if (format.bits < 32) std::ranges::fill(sampling.borderColor, 0);
     const Shape buffer{{100, 0, 0}, cudaResourceTypeLinear};
     ExpectResults(name + " linear memory", Form::kFetch1D,
                   Resource(buffer, format).Texture(sampling), Indices(buffer.extent));
@@ -158,6 +179,67 @@ TEST_F(Values, Formats) {
       for (const int channels : {1, 2, 4}) ExpectFormat({kind, bits, channels});
     }
   }
+}
+
+TEST_F(Values, FloatsOfEverySize) {
+  for (const int bits : {16, 32}) {
+    for (const auto& [name, spread] :
+         {std::pair("wide", Spread::kWide), {"extreme", Spread::kExtreme}}) {
+      for (const Geometry& geometry : {kLine, kPlane, kVolume}) {
+        Resource resource(geometry.shape, {kFloat, bits, 4, spread});
+        for (const int filter : {0, 1}) {
+          ExpectResults(fmt::format("{} f{} {} filter {}", name, bits, geometry.name, filter),
+                        geometry.form, resource.Texture(Sampling(filter, cudaAddressModeWrap, 1)),
+                        Normalised());
+        }
+      }
+    }
+  }
+}
+
+// A narrow format, and how it is read.
+struct Reading {
+  const char* name;
+  Format format;
+  cudaTextureReadMode mode = cudaReadModeNormalizedFloat;
+  int is_srgb = 0;
+
+  cudaTextureDesc With(cudaTextureDesc sampling) const {
+    sampling.readMode = mode;
+    sampling.sRGB = is_srgb;
+    return sampling;
+  }
+};
+
+constexpr Reading kBlendable[] = {{"s8", {kSigned, 8, 4}},
+                                  {"s16", {kSigned, 16, 4}},
+                                  {"u8", {kUnsigned, 8, 4}},
+                                  {"u16", {kUnsigned, 16, 4}},
+                                  {"sRGB", {kUnsigned, 8, 4}, cudaReadModeNormalizedFloat, 1},
+                                  {"f16", {kFloat, 16, 4}, cudaReadModeElementType}};
+
+void ExpectBorders(const Reading& reading) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  std::vector<float> colours = {-0.0F, 0.5F, -1, 1e5F, 3e-6F, -kInfinity, kInfinity, std::nanf("")};
+  for (const int integer : {1, -3, 200, -200, 300, 40000, -40000, 70000}) {
+    colours.push_back(std::bit_cast<float>(integer));
+  }
+  for (int i = 0; i < 112; ++i) colours.push_back(Between(-0.3, 1, i) / (i % 4 == 0 ? 64.0F : 1));
+  Resource resource({{2, 2, 0}}, reading.format);
+  cudaTextureDesc sampling = reading.With(Sampling(0, cudaAddressModeBorder));
+  std::vector<std::uint32_t> all;
+  for (std::size_t i = 0; i < colours.size(); i += 4) {
+    std::copy_n(&colours[i], 4, sampling.borderColor);
+    std::ranges::copy(Results(Form::k2D, resource.Texture(sampling), {{Bits(-1)}}),
+                      std::back_inserter(all));
+  }
+  ExpectRecorded(fmt::format("borders of {}", reading.name), Digest(all));
+}
+
+TEST_F(Values, BordersTakeTheFormat) {
+  for (const Reading& reading : kBlendable) ExpectBorders(reading);
+  ExpectBorders({"s8 integers", {kSigned, 8, 4}, cudaReadModeElementType});
+  ExpectBorders({"u16 integers", {kUnsigned, 16, 4}, cudaReadModeElementType});
 }
 
 TEST_F(Values, Srgb) {
@@ -225,9 +307,27 @@ TEST_F(Values, Cubemaps) {
   }
 }
 
-TEST_F(Values, Mipmaps) {
+std::vector<uint4> WithLevels() {
   std::vector<uint4> operands = Normalised(0.2);
   for (int i = 0; i < kLookups; ++i) operands[i].w = Bits(Between(-0.5, 3, -i - 2));
+  return operands;
+}
+
+TEST_F(Values, MipmapsOfNarrowFormats) {
+  for (const Reading& reading : kBlendable) {
+    Resource resource({kPlane.shape.extent, cudaResourceTypeMipmappedArray, 0, 3}, reading.format);
+    for (const int filter : {0, 1}) {
+      cudaTextureDesc sampling = reading.With(Sampling(filter, cudaAddressModeClamp, 1));
+      sampling.mipmapFilterMode = cudaFilterModeLinear;
+      sampling.maxMipmapLevelClamp = 2;
+      ExpectResults(fmt::format("{} mipmap filter {}", reading.name, filter), Form::kLod2D,
+                    resource.Texture(sampling), WithLevels());
+    }
+  }
+}
+
+TEST_F(Values, Mipmaps) {
+  const std::vector<uint4> operands = WithLevels();
   for (const auto& [geometry, form] :
        {std::pair(kLine, Form::kLod1D), {kPlane, Form::kLod2D}, {kVolume, Form::kLod3D}}) {
     Resource resource({geometry.shape.extent, cudaResourceTypeMipmappedArray, 0, 3}, {});
@@ -245,6 +345,12 @@ TEST_F(Values, Mipmaps) {
         ExpectResults(name + " biased", form, resource.Texture(sampling), operands);
       }
     }
+  }
+}
+
+TEST_F(Values, SizesOfLevels) {
+  for (const Geometry& geometry : {kLine, kPlane, kVolume}) {
+    Resource resource({geometry.shape.extent, cudaResourceTypeMipmappedArray, 0, 3}, {});
     ExpectResults(fmt::format("{} level sizes", geometry.name), Form::kLevelSize,
                   resource.Texture(Sampling(0, cudaAddressModeWrap, 1)), {{0}, {1}, {2}});
   }
@@ -268,51 +374,56 @@ struct SurfaceCase {
   Geometry geometry;
   Format format;
   unsigned step = 4;  // The bytes of one access.
+
+  friend void PrintTo(const SurfaceCase& each, std::ostream* out) { *out << each.name; }
 };
 
-// The digest covers what the kernel loaded, and the array after it.
-TEST_F(Values, Surfaces) {
-  const SurfaceCase cases[] = {
-      {"load 1d", Form::kLoad1D, kLine},
-      {"load 2d", Form::kLoad2D, kPlane},
-      {"load 3d", Form::kLoad3D, kVolume},
-      {"load a1d", Form::kLoadLayered1D, kLines},
-      {"load a2d", Form::kLoadLayered2D, kPlanes},
-      {"load words of bytes", Form::kLoad2D, kPlane, {kUnsigned, 8, 1}},
-      {"clamp bytes", Form::kLoadByteClamped, kPlane, {kUnsigned, 8, 1}, 1},
-      {"clamp bytes of words", Form::kLoadByteClamped, kPlane, {}, 1},
-      {"clamp shorts", Form::kLoadShortsClamped, kPlane, {kUnsigned, 16, 2}},
-      {"clamp longs", Form::kLoadLongClamped, kPlane, {kUnsigned, 32, 2}, 8},
-      {"clamp vectors", Form::kLoadVectorClamped, kPlane, {.channels = 4}, 16},
-      {"clamp vectors of words", Form::kLoadVectorClamped, kPlane, {}, 16},
-      {"clamp 3d", Form::kLoad3DClamped, kVolume},
-      {"store 2d", Form::kStore2D, kPlane},
-      {"store 3d", Form::kStore3D, kVolume},
-      {"store a2d", Form::kStoreLayered2D, kPlanes},
-      {"store bytes", Form::kStoreByte, kPlane, {kUnsigned, 8, 4}},
-      {"store vectors", Form::kStoreVector, kPlane, {.channels = 4}, 16},
-      {"add", Form::kAdd, kPlane, {kUnsigned}},
-      {"min", Form::kMinSigned, kPlane, {kSigned}},
-      {"max", Form::kMaxUnsigned, kPlane, {kUnsigned}},
-      {"and", Form::kAnd, kPlane, {kUnsigned}},
-      {"or", Form::kOr, kPlane, {kUnsigned}},
-  };
-  for (const SurfaceCase& each : cases) {
-    Shape shape = each.geometry.shape;
-    shape.flags |= cudaArraySurfaceLoadStore;
-    Resource resource(shape, each.format);
-    cudaExtent accesses = shape.extent;
-    accesses.width = accesses.width * each.format.bytes() / each.step;
-    if (each.geometry.form != Form::k3D) accesses.depth = 0;
-    std::vector<uint4> operands = Indices(accesses, each.step);
-    if (each.form >= Form::kAdd) {
-      for (int i = 0; i < kLookups; ++i) operands[i].z = static_cast<unsigned>(Scramble(i));
-    }
-    const std::string loaded = Digest(Results(each.form, resource.Surface(), operands));
-    ExpectRecorded(fmt::format("surface {}", each.name),
-                   loaded + " " + Digest(resource.Contents()));
+constexpr SurfaceCase kSurfaceCases[] = {
+    {"load 1d", Form::kLoad1D, kLine},
+    {"load 2d", Form::kLoad2D, kPlane},
+    {"load 3d", Form::kLoad3D, kVolume},
+    {"load a1d", Form::kLoadLayered1D, kLines},
+    {"load a2d", Form::kLoadLayered2D, kPlanes},
+    {"load words of bytes", Form::kLoad2D, kPlane, {kUnsigned, 8, 1}},
+    {"clamp bytes", Form::kLoadByteClamped, kPlane, {kUnsigned, 8, 1}, 1},
+    {"clamp bytes of words", Form::kLoadByteClamped, kPlane, {}, 1},
+    {"clamp shorts", Form::kLoadShortsClamped, kPlane, {kUnsigned, 16, 2}},
+    {"clamp longs", Form::kLoadLongClamped, kPlane, {kUnsigned, 32, 2}, 8},
+    {"clamp vectors", Form::kLoadVectorClamped, kPlane, {.channels = 4}, 16},
+    {"clamp vectors of words", Form::kLoadVectorClamped, kPlane, {}, 16},
+    {"clamp 3d", Form::kLoad3DClamped, kVolume},
+    {"store 2d", Form::kStore2D, kPlane},
+    {"store 3d", Form::kStore3D, kVolume},
+    {"store a2d", Form::kStoreLayered2D, kPlanes},
+    {"store bytes", Form::kStoreByte, kPlane, {kUnsigned, 8, 4}},
+    {"store vectors", Form::kStoreVector, kPlane, {.channels = 4}, 16},
+    {"add", Form::kAdd, kPlane, {kUnsigned}},
+    {"min", Form::kMinSigned, kPlane, {kSigned}},
+    {"max", Form::kMaxUnsigned, kPlane, {kUnsigned}},
+    {"and", Form::kAnd, kPlane, {kUnsigned}},
+    {"or", Form::kOr, kPlane, {kUnsigned}},
+};
+
+class Surfaces : public KernelTest, public testing::WithParamInterface<SurfaceCase> {};
+
+// The digests cover what the kernel loaded, and the array after it.
+TEST_P(Surfaces, LoadAndStore) {
+  const SurfaceCase& each = GetParam();
+  Shape shape = each.geometry.shape;
+  shape.flags |= cudaArraySurfaceLoadStore;
+  Resource resource(shape, each.format);
+  cudaExtent accesses = shape.extent;
+  accesses.width = accesses.width * each.format.bytes() / each.step;
+  if (each.geometry.form != Form::k3D) accesses.depth = 0;
+  std::vector<uint4> operands = Indices(accesses, each.step);
+  if (each.form >= Form::kAdd) {
+    for (int i = 0; i < kLookups; ++i) operands[i].z = static_cast<unsigned>(Scramble(i));
   }
+  const std::string loaded = Digest(Results(each.form, resource.Surface(), operands));
+  ExpectRecorded(fmt::format("surface {}", each.name), loaded + " " + Digest(resource.Contents()));
 }
+
+INSTANTIATE_TEST_SUITE_P(Values, Surfaces, testing::ValuesIn(kSurfaceCases));
 
 }  // namespace
 }  // namespace warpcheck::agreement::textures

@@ -311,7 +311,7 @@ TEST(Instructions, Wmma) {
 }
 
 TEST(Instructions, FailOnlyWhenReachedIfUnsupported) {
-  const std::string texture = "tex.2dms.v4.f32.s32 {%a, %b, %c, %d}, [%A, {%t, %t, %t, %t}];";
+  const std::string texture = "tex.2dms.v4.f32.s32 {%x, %b, %c, %d}, [%A, {%t, %t, %t, %t}];";
   EXPECT_EQ(Execute({"setp.gt.u32 %p, %t, 99; @%p " + texture}).results, Words(32, 0));
   EXPECT_STREQ(
       FaultOf({texture}).what(),

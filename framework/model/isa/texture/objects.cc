@@ -95,7 +95,9 @@ void ObjectVisit::Find(int lane) {
     fail(fmt::format("is in fact a {} object", SortOf(object_->is_surface)));
   }
   if (object_->array && object_->array->expired()) fail("is over an array that has been freed");
-  const auto start = reinterpret_cast<U64>(object_->levels[0].start);
+  const TexelBox& box = object_->levels[0];
+  if (!object_->is_buffer && (box.size[0] == 0 || box.size[1] == 0)) fail("has no texels");
+  const auto start = reinterpret_cast<U64>(box.start);
   allocation_ = RegionNear(warp_, {Window::kGlobal, start});
   if (!allocation_.Holds(start, 1)) fail("is over memory that has been freed");
 }

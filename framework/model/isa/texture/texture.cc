@@ -125,7 +125,7 @@ void DecodeFetch(Decoder& d) {
   AssignColour(d, fetch.result, type);
 }
 
-enum class Query { kWidth, kHeight, kDepth, kLevels };
+enum class Query { kWidth, kHeight, kDepth };
 
 struct QueryOperands {
   ObjectAccess access;
@@ -135,7 +135,6 @@ struct QueryOperands {
 };
 
 U32 Answer(const Texture& texture, Query query, U32 level) {
-  if (query == Query::kLevels) return static_cast<U32>(texture.levels.size());
   return level < texture.levels.size() ? texture.levels[level].size[static_cast<int>(query)] : 0;
 }
 
@@ -153,8 +152,7 @@ void DecodeQuery(Decoder& d) {
   const Type type = d.TakeType();
   // The texture unit answers for surfaces too.
   QueryOperands asked{.access = DecodeObject(d, d.operand(1), Mechanism::kTexture, Kind::kLoad),
-                      .query = static_cast<Query>(
-                          d.RequireOneOf({"width", "height", "depth", "num_mipmap_levels"})),
+                      .query = static_cast<Query>(d.RequireOneOf({"width", "height", "depth"})),
                       .level = d.Take("level") ? d.Source(2, kB32) : Slot(),
                       .result = d.Destination(d.operand(0), type)};
   asked.access.is_surface = d.name() == "suq";
@@ -167,8 +165,7 @@ constexpr InstructionSpec kTextureInstructions[] = {
     {"tex [base] 1d|2d|3d|a1d|a2d v4 u32|s32|f32|f16 s32", DecodeFetch},
     {"tex [base] 1d|2d|3d|a1d|a2d v2 f16x2 s32", DecodeFetch},
     {"tld4 r|g|b|a 2d v4 u32|s32|f32 f32", DecodeFetch},
-    {"txq width|height|depth|num_mipmap_levels b32", DecodeQuery},
-    {"txq level width|height|depth b32", DecodeQuery},
+    {"txq [level] width|height|depth b32", DecodeQuery},
     {"suq width|height|depth b32", DecodeQuery},
 };
 

@@ -1,0 +1,115 @@
+#include "model/texture/channels.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+namespace warpcheck::internal::model {
+namespace {
+
+// The integer that stands for 1.
+int FullScale(const TexelFormat& format) { return (1 << (format.bits - format.is_signed())) - 1; }
+
+U32 Extended(U32 bits, const TexelFormat& format) {
+  const int shift = 32 - format.bits;
+  return format.is_signed() ? static_cast<S32>(bits << shift) >> shift : bits << shift >> shift;
+}
+
+// Moving the bits into a float's places leaves only the bias of the exponent to correct.
+U32 HalfToFloat(U32 half) {
+  const U32 sign = (half & 0x8000) << 16;
+  const U32 magnitude = (half & 0x7FFF) << 13;
+  if ((half & 0x7C00) == 0x7C00) return sign | magnitude | 0x7F800000;
+  return sign | std::bit_cast<U32>(std::bit_cast<float>(magnitude) * 0x1p112F);
+}
+
+// It rounds towards zero.
+U32 FloatToHalf(float value) {
+  const U32 sign = std::signbit(value) ? 0x8000 : 0;
+  if (!std::isfinite(value)) return std::isnan(value) ? 0x7FFF : sign | 0x7C00;
+  return sign | std::min<U32>(std::bit_cast<U32>(std::abs(value) * 0x1p-112F) >> 13, 0x7BFF);
+}
+
+// The value is cut to four more bits than the channel has, and only then scaled and rounded.
+U32 FloatToFraction(float value, const TexelFormat& format) {
+  if (std::isnan(value)) return 0;
+  const double steps = 16.0 * (FullScale(format) + 1);
+  const double cut = std::trunc(std::clamp(value, format.is_signed() ? -1.0F : 0.0F, 1.0F) * steps);
+  return static_cast<U32>(std::lround(cut / steps * FullScale(format)));
+}
+
+U32 FloatToSrgb(float value) {
+  const double linear = value > 0 ? std::min(value, 1.0F) : 0;
+  return std::lround(
+      255 * (linear <= 0.0031308 ? 12.92 * linear : 1.055 * std::pow(linear, 1 / 2.4) - 0.055));
+}
+
+struct SrgbEntry {
+  float value;
+  int exponent;
+};
+
+// The hardware's table. Each run of eight codes shares the exponent of its last.
+const SrgbEntry& SrgbEntryOf(U32 code) {
+  static const auto table = [] {
+    const auto linear = [](int each) {
+      const double value = each / 255.0;
+      return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
+    };
+    constexpr int kLeastExponent = -6;
+    std::array<SrgbEntry, 256> entries{};
+    for (int each = 0; each < 256; ++each) {
+      const int exponent = std::max(std::ilogb(linear(each | 7)) + 1, kLeastExponent);
+      const double step = std::ldexp(1, exponent - kSrgbBits);
+      entries[each] = {static_cast<float>(std::round(linear(each) / step) * step), exponent};
+    }
+    return entries;
+  }();
+  return table[code];
+}
+
+}  // namespace
+
+Encoding EncodingOf(const Texture& texture, int channel) {
+  const TexelFormat& format = texture.format;
+  if (format.kind == TexelFormat::Kind::kFloat) {
+    return format.bits == 16 ? Encoding::kHalf : Encoding::kFloat;
+  }
+  if (!texture.sampler.reads_fractions) return Encoding::kInteger;
+  const bool can_be_srgb = format.bits == 8 && !format.is_signed() && channel < 3;
+  return texture.sampler.is_srgb && can_be_srgb ? Encoding::kSrgb : Encoding::kFraction;
+}
+
+U32 StoredIn(const Texture& texture, const std::byte* texel, int channel) {
+  if (texel == nullptr) return texture.sampler.border[channel];
+  const std::size_t bytes = texture.format.bits / 8;
+  U32 bits = 0;
+  std::memcpy(&bits, texel + channel * bytes, bytes);
+  return Extended(bits, texture.format);
+}
+
+U32 Converted(U32 stored, Encoding encoding, const TexelFormat& format) {
+  if (encoding == Encoding::kHalf) return HalfToFloat(stored);
+  if (encoding == Encoding::kSrgb) return std::bit_cast<U32>(SrgbEntryOf(stored).value);
+  if (encoding != Encoding::kFraction) return stored;
+  const auto value = static_cast<float>(static_cast<S32>(stored));
+  return std::bit_cast<U32>(std::max(value / static_cast<float>(FullScale(format)), -1.0F));
+}
+
+int ExponentOfSrgb(U32 code) { return SrgbEntryOf(code).exponent; }
+
+std::array<U32, 4> StoredBorder(const Texture& texture, const std::array<float, 4>& colour) {
+  std::array<U32, 4> stored{};
+  for (int i = 0; i < texture.format.channels; ++i) {
+    const Encoding encoding = EncodingOf(texture, i);
+    stored[i] = encoding == Encoding::kHalf   ? FloatToHalf(colour[i])
+                : encoding == Encoding::kSrgb ? FloatToSrgb(colour[i])
+                : encoding == Encoding::kFraction
+                    ? FloatToFraction(colour[i], texture.format)
+                    : Extended(std::bit_cast<U32>(colour[i]), texture.format);
+  }
+  return stored;
+}
+
+}  // namespace warpcheck::internal::model
