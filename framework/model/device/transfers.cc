@@ -73,7 +73,6 @@ Box BoxIn(const Array& array, const cudaPos& corner, const cudaExtent& extent) {
   const auto fits = [](std::size_t start, std::size_t length, std::size_t size) {
     return start <= size && length <= size - start;
   };
-  Require(corner.x % array.format.bytes() == 0 && extent.width % array.format.bytes() == 0);
   Require(fits(corner.x, extent.width, texels.row_pitch) &&
           fits(corner.y, extent.height, texels.size[1]) &&
           fits(corner.z, extent.depth, texels.size[2]));
@@ -117,7 +116,8 @@ NodeAction PrepareLinearCopy(Device& device, void* to, const void* from, std::si
 
 NodeAction PrepareVolumeCopy(Device& device, const cudaMemcpy3DParms* copy) {
   Require(copy != nullptr);
-  // If an array takes part, the width is in its texels. So is x, but only at an array's end.
+  // If an array takes part, the width is in its texels. So is x at both ends, although NVIDIA
+  // documents bytes for a pointer's.
   const auto texel_bytes = [&](cudaArray_t array) {
     return array != nullptr ? ArrayOf(device, array).format.bytes() : 0;
   };
@@ -128,8 +128,9 @@ NodeAction PrepareVolumeCopy(Device& device, const cudaMemcpy3DParms* copy) {
   cudaExtent extent = copy->extent;
   Require(!__builtin_mul_overflow(extent.width, unit, &extent.width));
   const auto end = [&](cudaArray_t array, const cudaPitchedPtr& volume, cudaPos corner) {
+    Require(!__builtin_mul_overflow(corner.x, unit, &corner.x));
     if (array == nullptr) return BoxIn(volume, corner, extent);
-    Require(volume.ptr == nullptr && !__builtin_mul_overflow(corner.x, unit, &corner.x));
+    Require(volume.ptr == nullptr);
     return BoxIn(ArrayOf(device, array), corner, extent);
   };
   return PrepareCopy(device, end(copy->dstArray, copy->dstPtr, copy->dstPos),

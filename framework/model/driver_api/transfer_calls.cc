@@ -120,23 +120,30 @@ cudaMemcpy3DParms ToRuntimeCopy(Device& device, const CUDA_MEMCPY3D* copy) {
   // A pitch or a height of 0 stands for that of the copy itself.
   const auto pitch = [&](std::size_t given) { return given != 0 ? given : copy->WidthInBytes; };
   const auto height = [&](std::size_t given) { return given != 0 ? given : copy->Height; };
-  const CopyEnd from = EndOfCopy(device, copy->srcMemoryType, copy->srcHost, copy->srcDevice,
-                                 copy->srcArray, pitch(copy->srcPitch), height(copy->srcHeight));
-  const CopyEnd to = EndOfCopy(device, copy->dstMemoryType, copy->dstHost, copy->dstDevice,
-                               copy->dstArray, pitch(copy->dstPitch), height(copy->dstHeight));
-  const auto in_elements = [](std::size_t bytes, std::size_t element_bytes) {
-    Require(bytes % element_bytes == 0);
-    return bytes / element_bytes;
+  CopyEnd from = EndOfCopy(device, copy->srcMemoryType, copy->srcHost, copy->srcDevice,
+                           copy->srcArray, pitch(copy->srcPitch), height(copy->srcHeight));
+  CopyEnd to = EndOfCopy(device, copy->dstMemoryType, copy->dstHost, copy->dstDevice,
+                         copy->dstArray, pitch(copy->dstPitch), height(copy->dstHeight));
+  const std::size_t unit = std::max(from.element_bytes, to.element_bytes);
+  // The runtime counts x in an array's elements at both ends, so a pointer moves by what is left.
+  const auto x_of = [&](CopyEnd& end, std::size_t bytes) {
+    if (end.memory.ptr == nullptr) {
+      Require(bytes % unit == 0);
+    } else {
+      end.memory.ptr = static_cast<std::byte*>(end.memory.ptr) + bytes % unit;
+    }
+    return bytes / unit;
   };
-  const std::size_t width =
-      in_elements(copy->WidthInBytes, std::max(from.element_bytes, to.element_bytes));
+  Require(copy->WidthInBytes % unit == 0);
+  const std::size_t from_x = x_of(from, copy->srcXInBytes);
+  const std::size_t to_x = x_of(to, copy->dstXInBytes);
   return {.srcArray = from.array,
-          .srcPos = {in_elements(copy->srcXInBytes, from.element_bytes), copy->srcY, copy->srcZ},
+          .srcPos = {from_x, copy->srcY, copy->srcZ},
           .srcPtr = from.memory,
           .dstArray = to.array,
-          .dstPos = {in_elements(copy->dstXInBytes, to.element_bytes), copy->dstY, copy->dstZ},
+          .dstPos = {to_x, copy->dstY, copy->dstZ},
           .dstPtr = to.memory,
-          .extent = {width, copy->Height, copy->Depth},
+          .extent = {copy->WidthInBytes / unit, copy->Height, copy->Depth},
           .kind = DirectionOf(copy->dstMemoryType, copy->srcMemoryType)};
 }
 

@@ -228,6 +228,8 @@ TEST_F(Api, CopiesMoveTheRightBytes) {
                                   .extent = {8, 4, 1},
                                   .kind = kOnDevice};
   expect_contents("3D async between", cudaMemcpy3DAsync(&between, nullptr));
+  expect_contents("parts of texels",
+                  cudaMemcpy2DToArray(plane.array(), 2, 1, &host[200], 64, 7, 2, kToDevice));
 }
 
 TEST_F(Api, BadCopies) {

@@ -47,6 +47,22 @@ TEST_F(Driver, CopiesAndSamplesAnArray) {
   EXPECT_EQ(cuArrayDestroy(array), CUDA_SUCCESS);
 }
 
+TEST_F(Driver, OffsetsOfACopyAreInBytes) {
+  const Resource plane({{2, 2, 0}}, {});
+  const std::array<std::uint16_t, 8> host = {1, 2, 3, 4, 5, 6, 7, 8};
+  const CUDA_MEMCPY2D copy{.srcXInBytes = 6,
+                           .srcMemoryType = CU_MEMORYTYPE_HOST,
+                           .srcHost = host.data(),
+                           .srcPitch = sizeof host,
+                           .dstXInBytes = 4,
+                           .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                           .dstArray = reinterpret_cast<CUarray>(plane.array()),
+                           .WidthInBytes = 4,
+                           .Height = 1};
+  ASSERT_EQ(cuMemcpy2D(&copy), CUDA_SUCCESS);
+  EXPECT_EQ(plane.Contents()[1], 0x00050004);
+}
+
 TEST_F(Driver, ReadsLinearMemory) {
   CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_LINEAR};
   resource.res.linear = {device, CU_AD_FORMAT_UNSIGNED_INT32, 2, memory.bytes()};
