@@ -65,6 +65,12 @@ Neighbours NeighboursAlong(int axis, const Point& point, const TexelBox& box,
   // A texel's value lies at its centre.
   const auto fixed = static_cast<S64>(std::floor((position - 0.5) * kWholeWeight + 0.5));
   const S64 first = fixed >> kWeightBits;
+  // It is the position that is clamped, so beyond the outermost centres one texel has all the
+  // weight.
+  if (mode == AddressMode::kClamp && (first < 0 || first + 1 >= size)) {
+    const S64 edge = ApplyAddressMode(first, size, mode);
+    return {.indices = {edge, edge}};
+  }
   return {.indices = {ApplyAddressMode(first, size, mode), ApplyAddressMode(first + 1, size, mode)},
           .fraction = static_cast<int>(fixed & (kWholeWeight - 1))};
 }
