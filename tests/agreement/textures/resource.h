@@ -27,7 +27,7 @@ struct Format {
   Spread spread = Spread::kNarrow;
 
   cudaChannelFormatDesc description() const;
-  std::size_t bytes() const { return static_cast<std::size_t>(bits / 8 * channels); }
+  std::size_t bytes() const { return static_cast<std::size_t>(bits) / 8 * channels; }
   std::string name() const;  // "f32x1"
 };
 
