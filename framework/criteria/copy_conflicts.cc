@@ -70,7 +70,8 @@ bool IsSameCode(const Stack& one, const Stack& other) {
 std::vector<Site> ConflictingCopies(const Profile& profile) {
   std::vector<Site> conflicting;
   std::ranges::copy_if(profile.sites(), std::back_inserter(conflicting), [](const Site& site) {
-    return kCopiedToShared.Covers(site) && site.transactions > WavefrontsDueToSource(site);
+    return kCopiedToShared.Covers(site) && site.priced &&
+           site.transactions > WavefrontsDueToSource(site);
   });
   return conflicting;
 }

@@ -51,10 +51,10 @@ TEST_F(TmaCopy, RowsOfHalfASectorMoveEachTwice) {
   EXPECT_TMA_STORE_TRANSACTIONS(p, 2 * kSectors);
 }
 
-TEST_F(TmaCopy, ThePartOfABoxOutsideTheMatrixIsFree) {
+TEST_F(TmaCopy, OnlyALoadPaysForThePartOfABoxOutsideTheMatrix) {
   const Profile p = WithSectors(TmaCopyWorkload(kSide, kSide, /*box_columns=*/256));
   EXPECT_TMA_LOAD_REQUESTS(p, 2 * kBoxes);
-  EXPECT_TMA_LOAD_TRANSACTIONS(p, kSectors);
+  EXPECT_TMA_LOAD_TRANSACTIONS(p, 2 * kSectors);
   EXPECT_TMA_STORE_TRANSACTIONS(p, kSectors);
 }
 

@@ -44,6 +44,20 @@ void SpinInShared(const Access& access, const Request& request, const Charge& ch
   }
 }
 
+// The instruction is tried first, and only floats are refused it. Each round then serves one lane
+// at each address, whatever its bank.
+void SpinInOtherBlock(bool is_float, const Access& access, const Request& request,
+                      const Charge& charge) {
+  charge(access, request);
+  Access load = access;
+  load.kind = Kind::kLoad;
+  for (Mask waiting = is_float ? request.active : 0; waiting != 0;) {
+    charge(load, {request.addresses, waiting});
+    charge(access, {request.addresses, waiting});
+    waiting &= ~FirstAtEachAddress(request.addresses, waiting);
+  }
+}
+
 // In each round one lane changes each word. If the atomic is itself a compare-and-swap, the lanes
 // at the same half of the word then have their answer too.
 void SwapHalfWords(const Access& access, const Request& request, const Charge& charge) {
@@ -87,16 +101,16 @@ void ForEachRequestOfAtomic(const AtomicLowering& lowering, const Access& access
       (lowering.one_lane == OneLane::kInAWholeWarp && request.active == kAllLanes);
   if (by_one_lane && HasOneAddress(request)) request.active = LaneBit(FirstLane(request.active));
   if (!lowering.LoopsIn(access.space)) return charge(access, request);
-  // In another block's shared memory the instruction is tried first, and only floats need the loop.
-  if (access.mechanism == Mechanism::kRemoteShared && lowering.loop == Loop::kInShared) {
-    charge(access, request);
-    if (!lowering.is_float) return;
+  if (lowering.loop == Loop::kOnHalfWord) {
+    SwapHalfWords(access, request, [&](Access part, const Request& made) {
+      part.mechanism = access.mechanism;
+      charge(part, made);
+    });
+  } else if (access.mechanism == Mechanism::kRemoteShared) {
+    SpinInOtherBlock(lowering.is_float, access, request, charge);
+  } else {
+    SpinInShared(access, request, charge);
   }
-  const auto loop = lowering.loop == Loop::kInShared ? SpinInShared : SwapHalfWords;
-  loop(access, request, [&](Access part, const Request& made) {
-    part.mechanism = access.mechanism;
-    charge(part, made);
-  });
 }
 
 }  // namespace warpcheck::internal

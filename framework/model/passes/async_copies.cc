@@ -3,17 +3,30 @@
 namespace warpcheck::internal::model {
 namespace {
 
-// Follows copies and choices back to literals. `depth` ends a cycle of copies.
-bool IsAllOrNothing(const DefUse& uses, const ptx::Operand& size, U64 all, int depth = 8) {
-  if (size.kind == ptx::Operand::Kind::kInteger) return size.value == 0 || size.value == all;
-  if (size.kind != ptx::Operand::Kind::kRegister || depth == 0) return false;
-  if (uses.body.registers[size.index] == "pred") return true;
-  if (uses.writers[size.index].size() != 1) return false;
-  const ptx::Instruction& writer = uses.body.instructions[uses.writers[size.index].front()];
-  const auto holds = [&](std::size_t operand) {
-    return IsAllOrNothing(uses, writer.operands.at(operand), all, depth - 1);
+// The bits that may be set in a value, as far as the instructions that compute it show. `depth`
+// ends a cycle of them.
+U64 PossibleBits(const DefUse& uses, const ptx::Operand& value, int depth = 8) {
+  constexpr U64 kAny = ~U64{0};
+  if (value.kind == ptx::Operand::Kind::kInteger) return value.value;
+  if (value.kind != ptx::Operand::Kind::kRegister || depth == 0) return kAny;
+  if (uses.writers[value.index].size() != 1) return kAny;
+  const ptx::Instruction& writer = uses.body.instructions[uses.writers[value.index].front()];
+  const auto bits = [&](std::size_t operand) {
+    return PossibleBits(uses, writer.operands.at(operand), depth - 1);
   };
-  return writer.name == "selp" ? holds(1) && holds(2) : writer.name == "mov" && holds(1);
+  if (writer.name == "mov" || writer.name == "cvt") return bits(1);
+  if (writer.name == "selp") return bits(1) | bits(2);
+  if (writer.name == "and") return bits(1) & bits(2);
+  if (writer.name == "shl" && writer.operands.at(2).kind == ptx::Operand::Kind::kInteger) {
+    return bits(1) << bits(2) % 64;
+  }
+  return kAny;
+}
+
+bool IsAllOrNothing(const DefUse& uses, const ptx::Operand& size, U64 all) {
+  const bool is_predicate =
+      size.kind == ptx::Operand::Kind::kRegister && uses.body.registers[size.index] == "pred";
+  return is_predicate || (PossibleBits(uses, size) & ~all) == 0;
 }
 
 }  // namespace

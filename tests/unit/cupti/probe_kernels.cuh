@@ -27,8 +27,8 @@ __global__ void Inlined(float* out, const float* in) {
 __constant__ int table[32];
 
 __global__ void ConstantToSurface(cudaSurfaceObject_t surface) {
-  const int entry = table[threadIdx.x];          // warpcheck: table
-  surf1Dwrite(entry, surface, 4 * threadIdx.x);  // warpcheck: surface
+  const int entry = table[threadIdx.x];  // warpcheck: table
+  surf1Dwrite(entry, surface, 4 * threadIdx.x);
 }
 
 __global__ void WithCub(float* out, const float* in) {

@@ -113,10 +113,11 @@ TEST_F(Records, LocalTraffic) {
                                             "local load 4 B: 1 requests, 32 for 32"}));
 }
 
-// ptxas puts three shared loads that never execute before a cp.async.
+// ptxas puts three shared loads that never execute before a cp.async. These records come without
+// machine code, so the copy may use P0, and its shared side has no cost.
 TEST_F(Records, AsyncCopiesAndMatrices) {
   EXPECT_THAT(Sites("Matrices"), UnorderedElementsAre("global load 16 B: 1 requests, 16 for 16",
-                                                      "shared store 16 B: 1 requests, 4 for 4",
+                                                      "shared store 0 B: 1 requests, 0 for 0",
                                                       "shared load 16 B: 1 requests, 8 for 1",
                                                       "shared store 16 B: 1 requests, 2 for 2",
                                                       "global store 4 B: 1 requests, 4 for 4"));

@@ -64,7 +64,7 @@ TEST_F(Unclassed, InstructionsAreKnownByTheirBitsOnEachArchitecture) {
     EXPECT_EQ(p.Only("table")["constant_load_requests"], kWarps);
     EXPECT_EQ(p["constant_load_lanes"], 300);
     EXPECT_EQ(p["constant_memory_launches"], 2);
-    EXPECT_EQ(p.Only("surface").Stores()["surface_requests"], kWarps);
+    EXPECT_EQ(p.Stores()["surface_requests"], kWarps);
     EXPECT_EQ(p.sites().size(), 2U);
   }
 }
