@@ -44,6 +44,24 @@ RATIOS: dict[tuple[str, str], dict[str, float]] = {
         "Transpose/tiled": 32,
         "Transpose/padded": 1,
     },
+    ("async_copy_wavefronts", "async_copy_requests"): {
+        "AsyncTile/padded": 10.5,
+        "AsyncTile/swizzled": 4,
+    },
+    ("tma_load_transactions", "tma_load_requests"): {
+        "TmaCopy/16": 256,
+        "TmaCopy/32": 128,
+        "TmaMatmul/swizzled": 256,
+        "TmaMatmul/unswizzled": 64,
+    },
+    ("constant_load_transactions", "constant_load_requests"): {
+        f"Lookup/constant/{spread}": spread for spread in (1, 4, 32)
+    },
+    ("global_atomic_collisions", "global_atomic_requests"): {
+        "ScatterAdd/each_lane/4": 3,
+        "ScatterAdd/each_lane/32": 31,
+        "ScatterAdd/combined/32": 0,
+    },
     ("bank_conflicts", "shared_load_requests"): {"Banks/8": 7, "Reduction/sequential": 0},
     # Loads and stores together: a gather's stores are coalesced, and so are a transpose's loads.
     ("bytes_moved", "bytes_requested"): {

@@ -213,7 +213,10 @@ TEST_F(Modules, AreLinkedFromSeveralFiles) {
     if (cuLinkComplete(state, &image, &bytes) != CUDA_SUCCESS) return log.text;
     return {static_cast<char*>(image), bytes};
   };
-  EXPECT_THAT(link({&caller}), HasSubstr("Undefined reference to 'store_seven'"));
+  // NVIDIA's driver lets a link end with a reference still open.
+  if (internal::RunsOnModel()) {
+    EXPECT_THAT(link({&caller}), HasSubstr("Undefined reference to 'store_seven'"));
+  }
   const LoadedModule module(link({&caller, &callee}));
   EXPECT_GST_REQUESTS(Measure([&] { Launch(module.Function("caller")); }), kBlocks);
   EXPECT_EQ(out.ToHost()[0], 7);

@@ -24,7 +24,9 @@ struct BulkCopy {
   std::span<const ByteRange> ranges;
   // The rest of a load's rows, which it fills. These have no `address`.
   std::span<const ByteRange> filled;
-  int receivers = 1;  // The blocks that get the bytes of a multicast.
+  bool rounds = false;  // To tf32.
+  bool is_multicast = false;
+  int receivers = 1;  // The blocks that get the bytes. A multicast may have only one.
 };
 
 // The sectors that cross between L2 and the multiprocessors. The ideal is the bytes, in whole

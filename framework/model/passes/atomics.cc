@@ -17,10 +17,9 @@ Loop LoopOf(const AtomicFacts& atomic) {
 // Equal addends are multiplied by the number of lanes. Other operands are combined by a reduction
 // instruction, from sm_80 on, or else by shuffles, which need the whole warp.
 OneLane OneLaneOf(const AtomicFacts& atomic, int capability) {
-  if (!atomic.has_uniform_address || atomic.type.is_float() ||
-      atomic.function > AtomicFunction::kXor) {
-    return OneLane::kNever;
-  }
+  if (!atomic.has_uniform_address || atomic.type.is_float()) return OneLane::kNever;
+  if (atomic.counts) return OneLane::kAlways;
+  if (atomic.function > AtomicFunction::kXor) return OneLane::kNever;
   const bool adds = atomic.function == AtomicFunction::kAdd;
   if (adds && atomic.has_uniform_operand) return OneLane::kAlways;
   if (atomic.type.bits != 32 || (atomic.result_is_used && !adds)) return OneLane::kNever;

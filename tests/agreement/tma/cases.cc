@@ -92,6 +92,7 @@ Copy Interleaved(Draw& draw, Form form, int rank) {
     map.steps[axis] = draw.OneOf({1, 1, 1, 2});
     if (axis > 0) map.strides[axis - 1] = 128 << 2 * axis;
     copy.start[axis] = draw.Between(form == Form::kTensorLoad ? -1 : 0, 1);
+    if (axis == rank - 2) continue;  // A box has one group of channels.
     copy.bytes *= (map.box[axis] + map.steps[axis] - 1) / map.steps[axis];
   }
   return copy;

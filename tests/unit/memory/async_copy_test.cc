@@ -42,7 +42,8 @@ std::vector<RecordedCopy> RecordedCopies() {
     std::istringstream fields(line);
     std::string cache;
     fields >> cache >> row.access.width;
-    if (cache == "cg") row.access.cache = CachePolicy::kPastL1;
+    if (cache.starts_with("cg")) row.access.cache = CachePolicy::kPastL1;
+    row.access.reads_parts = cache == "cg-parts";
     for (int lane = 0; lane < kLanes; ++lane) {
       S64 offset = 0;
       fields >> offset;
@@ -80,14 +81,14 @@ Counts Meter(std::span<const RecordedCopy> rows, U64 times) {
 
 TEST(AsyncCopyRules, ReproduceEveryRecordedCopy) {
   const std::vector<RecordedCopy> rows = RecordedCopies();
-  ASSERT_EQ(rows.size(), 800U);
+  ASSERT_EQ(rows.size(), 1200U);
   for (const RecordedCopy& row : rows) EXPECT_EQ(Meter({&row, 1}, 1), row.counts) << row.text;
 }
 
 // A few shapes stay in the meter's cache, and all of them overflow it.
 TEST(AsyncCopyRules, PriceRepeatsAsTheFirst) {
   std::vector<RecordedCopy> rows = RecordedCopies();
-  std::erase_if(rows, [](const RecordedCopy& row) { return !row.text.starts_with("cg"); });
+  std::erase_if(rows, [](const RecordedCopy& row) { return !row.text.starts_with("cg,"); });
   constexpr U64 kTimes = 3;
   for (const std::size_t shapes : {std::size_t{20}, rows.size()}) {
     const auto some = std::span(rows).first(shapes);

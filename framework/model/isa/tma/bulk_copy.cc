@@ -61,7 +61,10 @@ void CopyBulkToShared(Warp& warp, const Op& op, Mask lanes, const BulkToSharedOp
     const ByteRange range{.address = from,
                           .shared_address = warp.row(copy.delivery.address)[lane] + first,
                           .bytes = bytes};
-    EmitCopy(warp, op, lane, copy.memory, {.ranges = {&range, 1}, .receivers = receivers});
+    EmitCopy(warp, op, lane, copy.memory,
+             {.ranges = {&range, 1},
+              .is_multicast = copy.delivery.receivers.has_value(),
+              .receivers = receivers});
   }
 }
 

@@ -92,9 +92,10 @@ void ForEachChunk(Warp& warp, const Op& op, int lane, const MappedBox& mapped, U
   for_each([&](U32 in_shared, U32 packed) { move(start + in_shared, packed); });
 }
 
-// A box starts a 128-byte row of shared memory, so its offsets can stand for its addresses there.
+// Adds the box's bytes to `copy`. A box starts a 128-byte row of shared memory, so its offsets can
+// stand for its addresses there.
 void EmitBoxCopy(Warp& warp, const Op& op, int lane, const MemoryOp& memory, const Box& box,
-                 int receivers) {
+                 BulkCopy copy = {}) {
   const auto in_shared = [&](U32 offset) {
     return offset / box.row_bytes * box.pitch + offset % box.row_bytes;
   };
@@ -113,11 +114,13 @@ void EmitBoxCopy(Warp& warp, const Op& op, int lane, const MemoryOp& memory, con
     fill_up_to(piece.offset);
     ranges.push_back({.address = piece.address,
                       .shared_address = in_shared(piece.offset),
-                      .bytes = piece.bytes_in_chunks()});
+                      .bytes = piece.bytes});
     done = piece.offset + piece.bytes_in_chunks();
   }
   fill_up_to(box.bytes());
-  EmitCopy(warp, op, lane, memory, {.ranges = ranges, .filled = filled, .receivers = receivers});
+  copy.ranges = ranges;
+  copy.filled = filled;
+  EmitCopy(warp, op, lane, memory, copy);
 }
 
 void FillWithNan(std::span<std::byte> packed) {
@@ -161,7 +164,10 @@ void LoadBox(Warp& warp, const Op& op, Mask lanes, const TensorLoadOperands& loa
         std::memcpy(chunk, &packed[offset], kChunkBytes);
       });
     });
-    EmitBoxCopy(warp, op, lane, load.memory, mapped.box, receivers);
+    EmitBoxCopy(warp, op, lane, load.memory, mapped.box,
+                {.rounds = mapped.map.rounds_to_tf32,
+                 .is_multicast = load.delivery.receivers.has_value(),
+                 .receivers = receivers});
   }
 }
 
@@ -226,7 +232,7 @@ void StoreBox(Warp& warp, const Op& op, Mask lanes, const TensorStoreOperands& s
       WriteBytes(Translate(warp, op, lane, Window::kGlobal, piece.address, bytes, Kind::kStore),
                  {&packed[piece.offset], bytes}, reduction);
     }
-    EmitBoxCopy(warp, op, lane, store.memory, mapped.box, /*receivers=*/1);
+    EmitBoxCopy(warp, op, lane, store.memory, mapped.box);
   }
   warp.NoteStore();
 }
