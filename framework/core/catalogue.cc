@@ -82,6 +82,8 @@ std::uint64_t Lines(const Site& site) { return site.lines; }
 std::uint64_t ActiveLanes(const Site& site) { return site.lanes; }
 std::uint64_t Collisions(const Site& site) { return site.collisions; }
 
+std::uint64_t HostRequests(const Site& site) { return site.host_requests; }
+
 std::optional<double> TotalLaunches(std::span<const KernelInfo> kernels) {
   std::uint64_t launches = 0;
   for (const KernelInfo& kernel : kernels) launches += kernel.launches;
@@ -95,6 +97,33 @@ std::optional<double> LaunchesThatReadConstants(std::span<const KernelInfo> kern
     if (*kernel.reads_constants) launches += kernel.launches;
   }
   return static_cast<double>(launches);
+}
+
+// Returns the sum over the kernels, or nothing if the value of one is not known.
+template <std::optional<std::uint64_t> KernelInfo::* kCount>
+std::optional<double> SumOverKernels(std::span<const KernelInfo> kernels) {
+  std::uint64_t total = 0;
+  for (const KernelInfo& kernel : kernels) {
+    if (!(kernel.*kCount)) return std::nullopt;
+    total += *(kernel.*kCount);
+  }
+  return static_cast<double>(total);
+}
+
+std::optional<double> LowestOccupancy(std::span<const KernelInfo> kernels) {
+  // An unset value is less than any other.
+  const auto lowest = std::ranges::min_element(kernels, {}, &KernelInfo::theoretical_occupancy);
+  return lowest == kernels.end() ? std::nullopt : lowest->theoretical_occupancy;
+}
+
+std::optional<double> LargestUncountedSpill(std::span<const KernelInfo> kernels) {
+  std::uint64_t largest = 0;
+  for (const KernelInfo& kernel : kernels) {
+    // Whatever tells a kernel's registers also tells whether it spills.
+    if (!kernel.spilled_bytes && !kernel.registers_per_thread) return std::nullopt;
+    largest = std::max(largest, kernel.spilled_bytes.value_or(0));
+  }
+  return static_cast<double>(largest);
 }
 
 // Returns the most of a resource that any kernel uses, or nothing if that of one is not known.
@@ -389,6 +418,71 @@ std::span<const Metric> Catalogue() {
        .meaning = "Kernels launched, those in graphs included",
        .from_kernels = TotalLaunches},
 
+      // Metrics of the launch.
+      {.name = "blocks_launched",
+       .metric_class = MetricClass::kLaunch,
+       .edition = 2,
+       .unit = "blocks",
+       .meaning = "Blocks of all launches",
+       .from_kernels = SumOverKernels<&KernelInfo::blocks>,
+       .worse = Worse::kUnknown,
+       .nsight = "launch__grid_size"},
+      {.name = "warps_launched",
+       .metric_class = MetricClass::kLaunch,
+       .edition = 2,
+       .unit = "warps",
+       .meaning = "Warps of all launches",
+       .from_kernels = SumOverKernels<&KernelInfo::warps>,
+       .worse = Worse::kUnknown,
+       .nvprof = "warps_launched",
+       .nsight = "smsp__warps_launched.sum"},
+      {.name = "theoretical_occupancy",
+       .metric_class = MetricClass::kLaunch,
+       .edition = 2,
+       .unit = "%",
+       .meaning =
+           "Warps that fit on a multiprocessor at once, as a share of the most that it holds",
+       .from_kernels = LowestOccupancy,
+       .worse = Worse::kLower,
+       .nsight = "sm__maximum_warps_per_active_cycle_pct",
+       .differences =
+           "Nsight Compute reports each launch. This is the lowest over the measurement. "
+           "The model ignores a preferred carveout of shared memory."},
+      {.name = "uncounted_spill_bytes",
+       .metric_class = MetricClass::kLaunch,
+       .edition = 2,
+       .unit = "bytes",
+       .meaning = "The most that a thread spills under the model, which cannot count that traffic. "
+                  "A GPU counts it as local",
+       .from_kernels = LargestUncountedSpill},
+      {.name = "host_memory_arguments",
+       .metric_class = MetricClass::kLaunch,
+       .edition = 2,
+       .unit = "arguments",
+       .meaning = "Arguments of launches that point to pinned or registered host memory, not "
+                  "counting the members of larger structs",
+       .from_kernels = SumOverKernels<&KernelInfo::host_memory_arguments>},
+      {.name = "host_memory_requests",
+       .metric_class = MetricClass::kLaunch,
+       .edition = 2,
+       .unit = "requests",
+       .meaning =
+           "Global loads, stores and atomics that reach such memory. Only the model can tell",
+       .modelled = SumOf({Space::kGlobal, std::nullopt}, HostRequests),
+       .is_exact_with_addresses = true},
+      {.name = "bytes_copied",
+       .metric_class = MetricClass::kLaunch,
+       .edition = 2,
+       .unit = "bytes",
+       .meaning = "Bytes that the work copies with cudaMemcpy and its kin, in any direction",
+       .from_transfers = &Transfers::bytes_copied},
+      {.name = "bytes_set",
+       .metric_class = MetricClass::kLaunch,
+       .edition = 2,
+       .unit = "bytes",
+       .meaning = "Bytes that the work fills with cudaMemset and its kin",
+       .from_transfers = &Transfers::bytes_set},
+
       // Resources.
       {.name = "registers_per_thread",
        .metric_class = MetricClass::kResource,
@@ -569,7 +663,12 @@ Worse WorseDirection(std::string_view name) {
 }
 
 bool IsWorse(std::string_view name, double before, double now) {
-  return WorseDirection(name) == Worse::kHigher ? now > before : now < before;
+  return WorseDirection(name) == Worse::kLower ? now < before : now > before;
+}
+
+bool HasDirection(std::string_view name) {
+  const Metric* metric = FindMetric(name);
+  return metric != nullptr && metric->worse != Worse::kUnknown;
 }
 
 }  // namespace warpcheck::internal

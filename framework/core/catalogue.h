@@ -14,11 +14,13 @@
 
 namespace warpcheck::internal {
 
-// Exact metrics are the same on every run and are always collected. Resources are what a kernel was
-// built or launched with. Hardware counters are collected on request, and vary from run to run.
-enum class MetricClass { kExact, kResource, kHardware };
+// Exact metrics are the same on every run and are always collected. So are those of the launch,
+// which say how the kernels were run and fed, but a backend may be unable to tell some of them.
+// Resources are what a kernel was built with. Hardware counters are collected on request, and vary
+// from run to run.
+enum class MetricClass { kExact, kLaunch, kResource, kHardware };
 // The direction in which a change of a metric is a regression.
-enum class Worse { kHigher, kLower };
+enum class Worse { kHigher, kLower, kUnknown };
 
 // How far a value may stray from its baseline: a percentage of the expected value, but never less
 // than the floor. Both are zero for exact metrics.
@@ -72,7 +74,8 @@ struct CounterSource {
   bool is_corrected = false;
 };
 
-// A row of the catalogue. Exactly one of `from_sites`, `from_kernels` and `from_counters` is set.
+// A row of the catalogue. At most one of the members whose names begin with `from_` is set, and
+// `modelled` is if none is.
 struct Metric {
   std::string_view name;
   MetricClass metric_class = MetricClass::kExact;
@@ -82,9 +85,10 @@ struct Metric {
   std::optional<SiteFormula> from_sites;
   // Returns nothing if the value is not known for every kernel.
   std::optional<double> (*from_kernels)(std::span<const KernelInfo>) = nullptr;
+  std::uint64_t Transfers::* from_transfers = nullptr;
   // Chips name some counters differently. The first of these that the chip has is used.
   std::vector<CounterSource> from_counters;
-  // For a hardware counter that the model can work out from its sites, how it does so.
+  // For a metric that the model can work out from its sites and a GPU cannot, how it does so.
   std::optional<SiteFormula> modelled;
   // Whether a backend that sees addresses gives that formula's value without being asked, as it
   // does an exact metric's.
@@ -125,5 +129,9 @@ void RequireKnownMetric(std::string_view name);
 Tolerance DefaultTolerance(std::string_view name);
 Worse WorseDirection(std::string_view name);
 bool IsWorse(std::string_view name, double before, double now);
+
+// Whether it is known which way the metric gets worse. For a raw counter, WorseDirection is only a
+// convention for upper and lower limits: fewer tensor instructions may well be a regression.
+bool HasDirection(std::string_view name);
 
 }  // namespace warpcheck::internal

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/backends.h"
 #include "core/catalogue.h"
 #include "core/describe.h"
 #include "core/gaps.h"
@@ -28,10 +29,26 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
     if (const auto* formula = metric->FormulaOn(measurement.origin))
       return formula->Evaluate(measurement);
     if (metric->from_kernels != nullptr) return metric->from_kernels(measurement.kernels);
+    const std::optional<Transfers>& transfers = measurement.transfers;
+    if (metric->from_transfers != nullptr && transfers && !transfers->uncounted_call)
+      return static_cast<double>((*transfers).*metric->from_transfers);
   }
   const auto counter = measurement.counters.find(name);
   if (counter == measurement.counters.end()) return std::nullopt;
   return counter->second;
+}
+
+[[noreturn]] void ThrowWhyNoTransfers(const Measurement& measurement, std::string_view name) {
+  const std::string origin = Describe(measurement.origin);
+  if (!measurement.transfers) {
+    throw Error(fmt::format(
+        "{} belongs to a whole measurement, so {} has none ({}). Read it before the filter.", name,
+        DescribeProfile(measurement), origin));
+  }
+  throw Error(fmt::format(
+      "{} would be incomplete: the bytes of {} are not counted ({}). To go by the other copies and "
+      "memsets alone, use p.CountedOnly().",
+      name, measurement.transfers->uncounted_call.value(), origin));
 }
 
 [[noreturn]] void ThrowWhyMissing(const Profile& profile, std::string_view name) {
@@ -51,6 +68,15 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
         "{} is a ratio, and {} has no {} {} requests ({}). To state that there are none, expect "
         "0 requests.",
         name, DescribeProfile(measurement), Name(traffic.space), Name(*traffic.kind), origin));
+  }
+  if (metric != nullptr && metric->from_transfers != nullptr)
+    ThrowWhyNoTransfers(measurement, name);
+  if (metric != nullptr && metric->metric_class == MetricClass::kLaunch) {
+    if (metric->modelled) RequireNoGap(profile, metric->modelled->traffic, name);
+    throw Error(fmt::format("{} is not known for every kernel ({}). {}", name, origin,
+                            BackendOf(measurement.origin).runs_on_host
+                                ? "Model sm_75 or later, with ptxas on PATH."
+                                : "Measure it with WARPCHECK_BACKEND=model."));
   }
   if (metric != nullptr && metric->metric_class == MetricClass::kExact) {
     throw Error(fmt::format(

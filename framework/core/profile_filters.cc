@@ -128,6 +128,7 @@ Profile Profile::Kernel(std::string_view pattern) const {
 Profile Profile::CountedOnly() const {
   Measurement counted = measurement();
   counted.gaps.clear();
+  if (counted.transfers) counted.transfers->uncounted_call.reset();
   if (!internal::IsCountedOnly(counted)) counted.filters.emplace_back(internal::kCountedOnly);
   return Profile(std::move(counted));
 }

@@ -18,8 +18,8 @@ namespace warpcheck::internal {
 void RequireSomeSite(const Measurement& from, std::string_view filter, const Measurement& narrowed);
 
 // Returns a copy with only the sites, gaps and spills that `keep` accepts, and no hardware
-// counters. `keep` is called with each Site and each Gap. `filter` is the call as the user wrote
-// it.
+// counters or transfers. `keep` is called with each Site and each Gap. `filter` is the call as the
+// user wrote it.
 template <typename Keep>
 Measurement Narrow(const Measurement& from, const std::string& filter, const Keep& keep) {
   Measurement narrowed = from;
@@ -33,6 +33,7 @@ Measurement Narrow(const Measurement& from, const std::string& filter, const Kee
   }
   narrowed.filters.push_back(filter);
   narrowed.counters.clear();
+  narrowed.transfers.reset();
   return narrowed;
 }
 

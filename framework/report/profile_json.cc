@@ -88,6 +88,17 @@ void Members(auto& member, Tag<KernelInfo>, auto& kernel) {
   member("spilled_bytes", kernel.spilled_bytes);
   member("shared_callees", kernel.shared_callees);
   member("reads_constants", kernel.reads_constants);
+  member("blocks", kernel.blocks);
+  member("warps", kernel.warps);
+  member("theoretical_occupancy", kernel.theoretical_occupancy);
+  member("threads_per_block", kernel.threads_per_block);
+  member("host_memory_arguments", kernel.host_memory_arguments);
+}
+
+void Members(auto& member, Tag<Transfers>, auto& transfers) {
+  member("bytes_copied", transfers.bytes_copied);
+  member("bytes_set", transfers.bytes_set);
+  member("uncounted_call", transfers.uncounted_call);
 }
 
 void Members(auto& member, Tag<SampleAccess>, auto& sample) { member("offsets", sample.offsets); }
@@ -116,6 +127,7 @@ void Members(auto& member, Tag<Site>, auto& site) {
   MemberUnless(member, "collisions", site.collisions, 0);
   MemberUnless(member, "source_sectors", site.source_sectors, 0);
   MemberUnless(member, "ideal_source_sectors", site.ideal_source_sectors, 0);
+  MemberUnless(member, "host_requests", site.host_requests, 0);
   StackMembers(member, site.stack);
   member("sample", site.sample);
   member("sized", site.sized);
@@ -148,6 +160,7 @@ void Members(auto& member, Tag<ProfileDocument>, auto& document) {
   member("sites", document.measurement.sites);
   member("gaps", document.measurement.gaps);
   member("counters", document.measurement.counters);
+  member("transfers", document.measurement.transfers);
   member("filters", document.measurement.filters);
   member("warnings", document.measurement.warnings);
   member("metrics", document.metrics);

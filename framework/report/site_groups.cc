@@ -96,6 +96,7 @@ std::vector<SiteGroup> GroupSites(std::span<const Site> sites) {
     group.total.lines += site->lines;
     group.total.lanes += site->lanes;
     group.total.collisions += site->collisions;
+    group.total.host_requests += site->host_requests;
     if (group.total.sized && site->sized) group.total.sized->Add(*site->sized);
   }
   SortWorstFirst(groups, ExcessThenTotal);

@@ -42,6 +42,8 @@ std::vector<TableRow> TableOfMetrics(const Profile& profile) {
         })) {
       continue;
     }
+    if (metric != nullptr && metric->metric_class == MetricClass::kLaunch && profile[name] == 0)
+      continue;
     rows.push_back({name, FormatNumber(profile[name]), MetricUnit(name, profile.origin())});
   }
   const bool has_gaps = !profile.measurement().gaps.empty();

@@ -20,7 +20,7 @@ endforeach()
 
 warpcheck_add_test(programs
   SOURCES accesses_test.cc async_copy_test.cc bad_input_test.cc graphs_test.cc inlined_test.cc
-    launches_test.cc loops_test.cc options_test.cc separable_test.cc
+    launch_metrics_test.cc launches_test.cc loops_test.cc options_test.cc separable_test.cc
   LIBRARIES program_kernels program_library program_separable ${CMAKE_DL_LIBS}
   PROPERTIES LABELS programs)
 _warpcheck_program_target(programs)

@@ -15,8 +15,9 @@
 namespace warpcheck::internal::cli {
 namespace {
 
-constexpr std::string_view kClassNames[] = {"exact", "resource", "hardware"};
-constexpr std::string_view kClassTitles[] = {"Exact metrics", "Resources", "Hardware counters"};
+constexpr std::string_view kClassNames[] = {"exact", "launch", "resource", "hardware"};
+constexpr std::string_view kClassTitles[] = {"Exact metrics", "Metrics of the launch", "Resources",
+                                             "Hardware counters"};
 
 std::string Lower(std::string text) {
   for (char& letter : text)
@@ -53,6 +54,7 @@ std::string DescribeTolerance(const Tolerance& tolerance) {
 }
 
 std::string_view WorseName(const Metric& metric) {
+  if (metric.worse == Worse::kUnknown) return "either way";
   return metric.worse == Worse::kHigher ? "higher" : "lower";
 }
 

@@ -77,6 +77,7 @@ class CuptiBackend final : public Backend {
     const CubinsByChecksum cubins = watcher_.cubins().ByChecksum(
         [this](Bytes cubin) { return CubinCrc(libraries_.cupti, cubin); });
     Measurement measurement = BuildMeasurement(context->gpu.origin, segments, cubins);
+    measurement.transfers = watcher_.transfers();
     if (counters.empty() || measurement.kernels.empty()) return measurement;
 
     const Launches launches = AllLaunches(segments);

@@ -66,6 +66,7 @@ class MeasurementBuilder {
     for (const auto& [symbol, totals] : segment.launches) {
       RequireEveryWarp(symbol, totals, warps_started[symbol]);
       launches_[symbol] += totals;
+      if (warps_started[symbol] > totals.warps) size_themselves_.insert(symbol);
     }
   }
 
@@ -80,6 +81,7 @@ class MeasurementBuilder {
                                      .shared_bytes_per_block = totals.shared_bytes_per_block,
                                      .shared_callees = {callees.begin(), callees.end()}});
       AddCodeFacts(measurement, measurement.kernels.back());
+      AddLaunchFacts(totals, measurement.kernels.back());
     }
     bool debug_build = false;
     for (const auto& [instruction, counts] : counts_) {
@@ -183,6 +185,16 @@ class MeasurementBuilder {
     append(traffic.gaps, measurement.gaps);
   }
 
+  // The arguments of a launch do not give the shape of a kernel that has __block_size__.
+  void AddLaunchFacts(const LaunchTotals& totals, KernelInfo& kernel) const {
+    kernel.host_memory_arguments = totals.host_memory_arguments;
+    if (size_themselves_.contains(kernel.symbol)) return;
+    kernel.blocks = totals.blocks;
+    kernel.warps = totals.warps;
+    kernel.theoretical_occupancy = totals.occupancy;
+    kernel.threads_per_block = totals.threads_per_block;
+  }
+
   // Notes what only a kernel's machine code shows, or else that it could not be read.
   void AddCodeFacts(Measurement& measurement, KernelInfo& kernel) {
     const RecordedFunction* entry = entries_[kernel.symbol];
@@ -203,6 +215,7 @@ class MeasurementBuilder {
   const Origin& origin_;
   RecordedFunctions functions_;
   Launches launches_;
+  std::set<std::string> size_themselves_;
   std::map<std::string_view, const RecordedFunction*> entries_;  // Of each function that started.
   std::map<InstructionKey, ColumnValues> counts_;
   std::map<std::string_view, std::string> names_;

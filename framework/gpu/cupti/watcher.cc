@@ -10,6 +10,7 @@
 #include <warpcheck/error.h>
 
 #include "core/kernel_name.h"
+#include "gpu/cupti/copy_calls.h"
 #include "gpu/cupti/library.h"
 
 namespace warpcheck::internal::gpu::cupti {
@@ -18,6 +19,7 @@ namespace {
 constexpr std::string_view kSubscribe = "subscribe to CUPTI's callbacks";
 
 std::atomic<bool> process_is_exiting = false;
+std::atomic<std::uint64_t> runs_in_process = 0;
 
 // While one exists, this thread's driver calls are warpcheck's own, and are not watched.
 class UnwatchedCalls {
@@ -56,10 +58,11 @@ template <typename Params>
 LaunchShape ShapeOfCall(const CUpti_CallbackData& call) {
   const auto& params = *static_cast<const Params*>(call.functionParams);
   if constexpr (requires { params.config; }) {
-    return params.config == nullptr ? LaunchShape()
-                                    : ShapeOf(params.f, *params.config, params.config->hStream);
+    return params.config == nullptr
+               ? LaunchShape()
+               : ShapeOf(params.f, *params.config, params, params.config->hStream);
   } else {
-    return ShapeOf(params.f, params, params.hStream);
+    return ShapeOf(params.f, params, params, params.hStream);
   }
 }
 
@@ -90,6 +93,12 @@ bool IsCaptured(const Driver& driver, const CUpti_CallbackData& call, CUstream s
 
 CUresult Result(const CUpti_CallbackData& call) {
   return *static_cast<const CUresult*>(call.functionReturnValue);
+}
+
+void AddTransfers(const Transfers& more, Transfers& total) {
+  total.bytes_copied += more.bytes_copied;
+  total.bytes_set += more.bytes_set;
+  if (more.uncounted_call) total.uncounted_call = more.uncounted_call;
 }
 
 [[noreturn]] void ThrowCopyBesideGraph(std::string_view copy) {
@@ -151,22 +160,23 @@ CUptiResult Watcher::EnableRunCallbacks(bool enable, bool with_copies) const {
 }
 
 Launches Watcher::Watch(RunRules run, const std::function<void()>& work) {
-  const bool with_copies = run.kernels_only;
   {
     const std::lock_guard lock(mutex_);
     run_ = std::move(run);
+    run_number_ = ++runs_in_process;
     launches_.clear();
+    transfers_ = {};
     first_problem_ = nullptr;
   }
   {
     const Cleanup end_run([&] {
-      EnableRunCallbacks(false, with_copies);
+      EnableRunCallbacks(false, /*with_copies=*/true);
       const std::lock_guard lock(mutex_);
       run_.reset();
       const UnwatchedCalls unwatched;
       graphs_.DestroyTwins();
     });
-    Check(cupti_, EnableRunCallbacks(true, with_copies), kSubscribe);
+    Check(cupti_, EnableRunCallbacks(true, /*with_copies=*/true), kSubscribe);
     work();
   }
   const std::lock_guard lock(mutex_);
@@ -241,6 +251,11 @@ void Watcher::OnDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) 
   if (!entering && std::exchange(awaits_exit_, false) && !run_ && !before_next_use_) {
     EnableRunCallbacks(false, /*with_copies=*/false);
   }
+  // The copies that are made inside another call, such as a launch, are the driver's and CUPTI's,
+  // and not the work's. A thread may have left its last call after the callbacks were disabled, so
+  // only a call of this run counts.
+  static thread_local std::uint64_t inside_call_of_run = 0;
+  if (!IsCopy(function)) inside_call_of_run = entering && run_ ? run_number_ : 0;
   if (GraphTwins::Follows(function)) {
     if (!entering && Result(call) == CUDA_SUCCESS) graphs_.Follow(id, call);
     return;
@@ -253,11 +268,10 @@ void Watcher::OnDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) 
     graphs_.DestroyTwins();
     return;
   }
-  // The copies made inside a graph's launch are the driver's and CUPTI's, not the work's.
-  static thread_local bool launching_graph = false;
-  if (IsGraphLaunch(function)) launching_graph = entering;
   if (IsCopy(function)) {
-    if (run_->kernels_only && !launching_graph) ThrowCopyBesideGraph(function);
+    if (inside_call_of_run == run_number_) return;
+    if (run_->kernels_only) ThrowCopyBesideGraph(function);
+    if (!entering && Result(call) == CUDA_SUCCESS) AfterCopy(call);
   } else if (IsGraphLaunch(function)) {
     entering ? BeforeGraph(call) : RequireLaunched(call);
   } else if (const std::optional<LaunchShape> shape = ReadKernelLaunch(id, call)) {
@@ -299,6 +313,12 @@ void Watcher::BeforeGraph(const CUpti_CallbackData& call) {
   Announce(contents.launches);
   params.hGraph = graphs_.Twin(params.hGraph, params.hStream);
   for (const auto& [symbol, totals] : contents.launches) launches_[symbol] += totals;
+  AddTransfers(contents.transfers, transfers_);
+}
+
+void Watcher::AfterCopy(const CUpti_CallbackData& call) {
+  const CopyCall copy = ReadCopyCall(call.functionName, call.functionParams);
+  if (!IsCaptured(driver_, call, copy.stream)) AddTransfers(copy.transfers, transfers_);
 }
 
 // The runtime's own record of the error may have been cleared by the work.

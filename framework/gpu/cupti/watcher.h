@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <functional>
 #include <mutex>
@@ -44,6 +45,9 @@ class Watcher {
   // Runs the work and returns its launches. Throws an Error for any that cannot be counted.
   Launches Watch(RunRules run, const std::function<void()>& work);
 
+  // What the last run copied and set.
+  const Transfers& transfers() const { return transfers_; }
+
   // Has `action` called once, between runs, before the next launch, capture or instantiation.
   void BeforeNextUse(std::function<void()> action);
   void CancelBeforeNextUse() noexcept;
@@ -66,6 +70,7 @@ class Watcher {
   void Announce(const Launches& next);
   void AfterKernel(const CUpti_CallbackData& call, const LaunchShape& shape);
   void BeforeGraph(const CUpti_CallbackData& call);
+  void AfterCopy(const CUpti_CallbackData& call);
   void RequireLaunched(const CUpti_CallbackData& call) const;
   void RequireRunsContext(const CUpti_CallbackData& call) const;
   CUptiResult EnableRunCallbacks(bool enable, bool with_copies) const;
@@ -82,9 +87,11 @@ class Watcher {
   std::recursive_mutex mutex_;
   GraphTwins graphs_;
   std::optional<RunRules> run_;
+  std::uint64_t run_number_ = 0;  // Of the last run. They count from 1.
   std::function<void()> before_next_use_;
   bool awaits_exit_ = false;  // That action has run, but its driver call has not yet returned.
   Launches launches_;
+  Transfers transfers_;
   std::exception_ptr first_problem_;
 
   CUpti_SubscriberHandle subscriber_ = nullptr;

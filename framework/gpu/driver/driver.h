@@ -22,7 +22,8 @@
   X(cuGraphKernelNodeSetParams) X(cuGraphMemcpyNodeSetParams) X(cuGraphMemsetNodeSetParams)       \
   X(cuGraphHostNodeSetParams) X(cuGraphNodeSetParams) X(cuGraphNodeSetEnabled)                    \
   X(cuGraphInstantiateWithFlags) X(cuGraphExecDestroy) X(cuGraphNodeGetDependencies_v2)           \
-  X(cuGraphKernelNodeGetAttribute)
+  X(cuGraphKernelNodeGetAttribute) X(cuGraphMemcpyNodeGetParams) X(cuGraphMemsetNodeGetParams)    \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuFuncGetParamInfo) X(cuPointerGetAttributes)
 // clang-format on
 
 namespace warpcheck::internal::gpu {

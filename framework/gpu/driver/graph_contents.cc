@@ -15,7 +15,7 @@ LaunchShape ShapeOfNode(const Driver& driver, CUgraphNode node) {
   CUDA_KERNEL_NODE_PARAMS params{};
   Check(driver, driver.cuGraphKernelNodeGetParams(node, &params), kReadGraph);
   return ShapeOf(params.func != nullptr ? params.func : reinterpret_cast<CUfunction>(params.kern),
-                 params);
+                 params, params);
 }
 
 bool NodeSetsClusterSize(const Driver& driver, CUgraphNode node) {
@@ -43,6 +43,24 @@ void RejectDeviceUpdates(const Driver& driver, CUgraphNode node) {
       "Launch its kernels directly.");
 }
 
+void AddCopyNode(const Driver& driver, CUgraphNode node, Transfers& transfers) {
+  CUDA_MEMCPY3D copy{};
+  if (driver.cuGraphMemcpyNodeGetParams(node, &copy) == CUDA_SUCCESS) {
+    transfers.bytes_copied += copy.WidthInBytes * copy.Height * copy.Depth;
+  } else {
+    transfers.uncounted_call = "a graph's copy node";
+  }
+}
+
+void AddMemsetNode(const Driver& driver, CUgraphNode node, Transfers& transfers) {
+  CUDA_MEMSET_NODE_PARAMS fill{};
+  if (driver.cuGraphMemsetNodeGetParams(node, &fill) == CUDA_SUCCESS) {
+    transfers.bytes_set += fill.elementSize * fill.width * fill.height;
+  } else {
+    transfers.uncounted_call = "a graph's memset node";
+  }
+}
+
 void AddNodes(const Driver& driver, CUgraph graph, const std::set<CUgraphNode>& disabled,
               GraphContents& contents) {
   for (CUgraphNode node : Nodes(driver, graph)) {
@@ -58,6 +76,8 @@ void AddNodes(const Driver& driver, CUgraph graph, const std::set<CUgraphNode>& 
       AddNodes(driver, child, disabled, contents);
     } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY || type == CU_GRAPH_NODE_TYPE_MEMSET) {
       contents.moves_memory = true;
+      const auto add = type == CU_GRAPH_NODE_TYPE_MEMCPY ? AddCopyNode : AddMemsetNode;
+      add(driver, node, contents.transfers);
     } else if (type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
       throw Error(
           "Could not count a CUDA graph with a conditional node: the host cannot see which of its "

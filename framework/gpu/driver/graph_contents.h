@@ -5,6 +5,8 @@
 #include <set>
 #include <vector>
 
+#include <warpcheck/measurement.h>
+
 #include "gpu/driver/driver.h"
 #include "gpu/driver/launch_totals.h"
 
@@ -14,6 +16,7 @@ namespace warpcheck::internal::gpu {
 struct GraphContents {
   Launches launches;
   bool moves_memory = false;  // It has copy or memset nodes.
+  Transfers transfers;        // What those move.
 };
 
 // Returns the graph's own nodes, without those of its child graphs.

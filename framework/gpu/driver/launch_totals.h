@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 namespace warpcheck::internal::gpu {
@@ -20,8 +21,23 @@ struct LaunchTotals {
   // Whether a launch had blocks of one thread. A kernel with __block_size__ is launched so, and
   // runs with more threads, and the driver does not say which kernels have that attribute.
   bool may_size_itself = false;
+  // These are as in KernelInfo, and unset if the driver could not tell for some launch.
+  std::optional<std::uint64_t> blocks;
+  std::optional<double> occupancy;
+  std::optional<std::uint64_t> threads_per_block;
+  std::optional<std::uint64_t> host_memory_arguments;
 
   LaunchTotals& operator+=(const LaunchTotals& other) {
+    if (other.launches == 0) return *this;
+    if (launches == 0) return *this = other;
+    if (other.occupancy < occupancy) {
+      occupancy = other.occupancy;
+      threads_per_block = other.threads_per_block;
+    }
+    for (const auto count : {&LaunchTotals::blocks, &LaunchTotals::host_memory_arguments}) {
+      std::optional<std::uint64_t>& sum = this->*count;
+      sum = sum && other.*count ? std::optional(*sum + *(other.*count)) : std::nullopt;
+    }
     launches += other.launches;
     warps += other.warps;
     registers_per_thread = std::max(registers_per_thread, other.registers_per_thread);

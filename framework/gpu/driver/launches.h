@@ -16,17 +16,25 @@ struct LaunchShape {
   std::uint64_t threads_per_block = 0;
   std::uint64_t dynamic_shared_bytes = 0;
   CUstream stream = nullptr;
+  // The kernel's arguments are in one of these two, as cuLaunchKernel takes them.
+  void** arguments = nullptr;
+  void** extra = nullptr;
 };
 
-// Reads any of the driver's structs for a launch, all of which use the same names.
-template <typename Config>
-LaunchShape ShapeOf(CUfunction function, const Config& config, CUstream stream = nullptr) {
-  return {
+// Reads any of the driver's structs for a launch, all of which use the same names. `call` is the
+// struct that has the kernel's arguments, and may be `config` itself.
+template <typename Config, typename Call>
+LaunchShape ShapeOf(CUfunction function, const Config& config, const Call& call,
+                    CUstream stream = nullptr) {
+  LaunchShape shape = {
       .function = function,
       .blocks = std::uint64_t{config.gridDimX} * config.gridDimY * config.gridDimZ,
       .threads_per_block = std::uint64_t{config.blockDimX} * config.blockDimY * config.blockDimZ,
       .dynamic_shared_bytes = config.sharedMemBytes,
-      .stream = stream};
+      .stream = stream,
+      .arguments = call.kernelParams};
+  if constexpr (requires { call.extra; }) shape.extra = call.extra;
+  return shape;
 }
 
 // Whether a launch into this stream only adds a node to a graph. A null stream is the legacy one.

@@ -1,5 +1,7 @@
 #include "memory/stream/site_pricer.h"
 
+#include <bit>
+#include <iterator>
 #include <utility>
 
 namespace warpcheck::internal {
@@ -8,18 +10,26 @@ class SitePricer::Channel final : public RequestChannel {
  public:
   explicit Channel(SitePricer& pricer) : pricer_(pricer) {}
 
-  void AddSite(const RequestSite& site) override { meters_.emplace_back(site, pricer_.rules_); }
+  void AddSite(const RequestSite& site) override {
+    meters_.emplace_back(site, pricer_.rules_);
+    host_requests_.push_back(0);
+  }
 
   void Receive(U64 /*block*/, std::span<const WarpRequest> batch) override {
     SiteMeter* const meters = meters_.data();
     for (const WarpRequest& request : batch) meters[request.site->number].Add(request);
+    if (pricer_.host_memory_.empty()) return;
+    for (const WarpRequest& request : batch) {
+      if (pricer_.ReachesHostMemory(request)) ++host_requests_[request.site->number];
+    }
   }
 
-  void Finish() override { pricer_.Merge(meters_); }
+  void Finish() override { pricer_.Merge(meters_, host_requests_); }
 
  private:
   SitePricer& pricer_;
-  std::vector<SiteMeter> meters_;  // By the site's number.
+  std::vector<SiteMeter> meters_;   // By the site's number,
+  std::vector<U64> host_requests_;  // as are these.
 };
 
 SitePricer::SitePricer(std::string kernel_name, const MemoryRules& rules)
@@ -27,11 +37,26 @@ SitePricer::SitePricer(std::string kernel_name, const MemoryRules& rules)
 
 std::unique_ptr<RequestChannel> SitePricer::Open() { return std::make_unique<Channel>(*this); }
 
-void SitePricer::Merge(std::vector<SiteMeter>& meters) {
+// A request goes by its first lane, since its lanes seldom reach more than one allocation.
+bool SitePricer::ReachesHostMemory(const WarpRequest& request) const {
+  const LanePattern& pattern = *request.pattern;
+  if (pattern.space != Space::kGlobal || pattern.lanes == 0) return false;
+  const U64 address = request.base + pattern.offsets[std::countr_zero(pattern.lanes)];
+  const auto next = host_memory_.upper_bound(address);
+  return next != host_memory_.begin() && address < std::prev(next)->second;
+}
+
+void SitePricer::Merge(std::vector<SiteMeter>& meters, std::span<const U64> host_requests) {
   const std::lock_guard lock(mutex_);
   for (SiteMeter& meter : meters) {
     const RequestSite& site = meter.site();
-    for (const SiteCost& cost : meter.Finish()) AddCost(site, cost);
+    U64 to_host = host_requests[site.number];
+    for (const SiteCost& cost : meter.Finish()) {
+      AddCost(site, cost);
+      if (to_host == 0 || cost.space != Space::kGlobal) continue;
+      totals_.at({site.position, cost.space, cost.kind, cost.mechanism}).site.host_requests +=
+          std::exchange(to_host, 0);
+    }
     for (const Gap& gap : site.gaps) AddGap(site, gap);
   }
 }

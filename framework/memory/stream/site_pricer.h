@@ -5,8 +5,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include <warpcheck/measurement.h>
@@ -31,6 +33,10 @@ class SitePricer final : public RequestReceiver {
   // For a kernel whose local arrays ptxas has turned into registers. Call it before any launch.
   void IgnoreLocalMemory() { counts_local_ = false; }
 
+  // Has the requests of later launches counted in Site::host_requests if they reach this memory.
+  // It maps the start of each range of addresses to its end.
+  void SetHostMemory(std::map<U64, U64> ranges) { host_memory_ = std::move(ranges); }
+
   std::unique_ptr<RequestChannel> Open() override;
 
   // Both are in program order.
@@ -50,13 +56,15 @@ class SitePricer final : public RequestReceiver {
     SiteCost cost;
   };
 
-  void Merge(std::vector<SiteMeter>& meters);
+  bool ReachesHostMemory(const WarpRequest& request) const;
+  void Merge(std::vector<SiteMeter>& meters, std::span<const U64> host_requests);
   void AddCost(const RequestSite& site, const SiteCost& cost);
   void AddGap(const RequestSite& site, const Gap& gap);
 
   const std::string kernel_name_;
   const MemoryRules& rules_;
   bool counts_local_ = true;
+  std::map<U64, U64> host_memory_;
 
   std::mutex mutex_;  // For channels that finish at the same time.
   std::map<Key, Total> totals_;

@@ -101,6 +101,15 @@ void Allocations::FreeAtReset() {
   });
 }
 
+std::map<std::uint64_t, std::uint64_t> Allocations::HostRanges() const {
+  const std::shared_lock lock(mutex_);
+  std::map<std::uint64_t, std::uint64_t> ranges;
+  for (const auto& [start, allocation] : by_start_) {
+    if (IsOnHost(allocation.kind)) ranges.emplace(start, start + allocation.range.size);
+  }
+  return ranges;
+}
+
 std::uint64_t Allocations::device_bytes() const {
   const std::shared_lock lock(mutex_);
   return device_bytes_;

@@ -28,6 +28,11 @@ constexpr bool FillsDevice(MemoryKind kind) {
          kind == MemoryKind::kOrphaned;
 }
 
+// Whether kernels reach it over the bus, in the host's memory.
+constexpr bool IsOnHost(MemoryKind kind) {
+  return kind == MemoryKind::kPinned || kind == MemoryKind::kRegistered;
+}
+
 struct Allocation {
   AddressRange range;
   MemoryKind kind = MemoryKind::kDevice;
@@ -62,6 +67,8 @@ class Allocations final : public DeviceMemory {
   void Disown(void* start);
 
   std::optional<Allocation> Containing(const void* address) const;
+  // Returns the end of each allocation in the host's memory, by its start.
+  std::map<std::uint64_t, std::uint64_t> HostRanges() const;
   // Returns how much of the device's memory is in use.
   std::uint64_t device_bytes() const;
 

@@ -79,7 +79,7 @@ class RecordingBackend final : public Backend {
   Measurement Measure(const std::function<void()>& work, const Options& options) override {
     RequireModelledCounters(options, device_);
     options.before_each_run()();
-    const Recording recording(device_);
+    Recording recording(device_);
     work();
     Measurement result = recording.Result();
     for (const std::string& name : options.counters()) {

@@ -190,23 +190,51 @@ cudaFuncAttributes AttributesOf(const LoadedKernel& loaded, const Chip& chip) {
   return attributes;
 }
 
-int ResidentBlocks(const LoadedKernel& loaded, const Architecture& architecture, int threads,
-                   std::size_t dynamic_shared_bytes) {
+namespace {
+
+// Returns nothing if the toolkit's calculator does not know the architecture.
+std::optional<int> BlocksThatFit(const cudaFuncAttributes& kernel, const Architecture& architecture,
+                                 int threads, std::size_t dynamic_shared_bytes) {
   cudaOccDeviceProp device(PropertiesOf(architecture));
   // Older toolkits do not know sm_107. It has the sizes of shared memory that sm_100 has, and its
   // lower limit on blocks is applied below.
   if (architecture.chip.capability == 107) device.computeMinor = 0;
-  const cudaOccFuncAttributes attributes(AttributesOf(loaded, architecture.chip));
+  const cudaOccFuncAttributes attributes(kernel);
   const cudaOccDeviceState state;
   cudaOccResult result{};
   if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &attributes, &state, threads,
                                               dynamic_shared_bytes) != CUDA_OCC_SUCCESS) {
-    throw Error(fmt::format(
-        "The model cannot tell the occupancy of {} on {}. Build warpcheck with a CUDA toolkit that "
-        "knows that architecture.",
-        ShortKernelName(loaded.name), architecture.name));
+    return std::nullopt;
   }
   return std::min(result.activeBlocksPerMultiprocessor, architecture.chip.blocks_per_sm);
+}
+
+}  // namespace
+
+int ResidentBlocks(const LoadedKernel& loaded, const Architecture& architecture, int threads,
+                   std::size_t dynamic_shared_bytes) {
+  const std::optional<int> blocks = BlocksThatFit(AttributesOf(loaded, architecture.chip),
+                                                  architecture, threads, dynamic_shared_bytes);
+  if (blocks) return *blocks;
+  throw Error(fmt::format(
+      "The model cannot tell the occupancy of {} on {}. Build warpcheck with a CUDA toolkit that "
+      "knows that architecture.",
+      ShortKernelName(loaded.name), architecture.name));
+}
+
+std::optional<double> OccupancyOf(const LoadedKernel& loaded, const Architecture& architecture,
+                                  const Launch& launch) {
+  const RegisterUse& use = loaded.binary->RegisterUseOf(loaded);
+  if (architecture.is_old() || !use.registers) return std::nullopt;
+  cudaFuncAttributes attributes = AttributesOf(loaded, architecture.chip);
+  attributes.numRegs = static_cast<int>(*use.registers);
+  attributes.sharedSizeBytes += use.shared_spill_bytes.value_or(0);
+  const auto threads = static_cast<int>(Volume(launch.block));
+  const int blocks =
+      BlocksThatFit(attributes, architecture, threads, launch.dynamic_shared_bytes).value_or(0);
+  if (blocks == 0) return std::nullopt;
+  const int warps = blocks * ((threads + kWarpSize - 1) / kWarpSize);
+  return 100.0 * warps * kWarpSize / architecture.chip.threads_per_sm;
 }
 
 }  // namespace warpcheck::internal::model

@@ -8,6 +8,7 @@
 
 #include "model/device/architecture.h"
 #include "model/loader/loaded_binary.h"
+#include "model/machine/launch.h"
 
 namespace warpcheck::internal::model {
 
@@ -33,5 +34,10 @@ cudaFuncAttributes AttributesOf(const LoadedKernel& loaded, const Chip& chip);
 // How many such blocks one multiprocessor holds at once.
 int ResidentBlocks(const LoadedKernel& loaded, const Architecture& architecture, int threads,
                    std::size_t dynamic_shared_bytes);
+
+// The launch's theoretical occupancy, in percent. Returns nothing if the kernel's registers are not
+// known, or the architecture's limits, as for one that only lends its rules to a newer chip.
+std::optional<double> OccupancyOf(const LoadedKernel& loaded, const Architecture& architecture,
+                                  const Launch& launch);
 
 }  // namespace warpcheck::internal::model

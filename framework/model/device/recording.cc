@@ -1,10 +1,12 @@
 #include "model/device/recording.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include <fmt/core.h>
 
 #include "core/backend.h"
+#include "model/device/properties.h"
 
 namespace warpcheck::internal::model {
 namespace {
@@ -12,6 +14,33 @@ namespace {
 const MemoryRules& RulesOf(Device& device) {
   const auto lock = device.Lock();
   return *device.architecture().rules;
+}
+
+// Adds further launches of a kernel. A value that either side lacks stays unknown.
+void AddLaunches(const KernelInfo& more, KernelInfo& kernel) {
+  if (kernel.launches == 0 || more.theoretical_occupancy < kernel.theoretical_occupancy) {
+    kernel.theoretical_occupancy = more.theoretical_occupancy;
+    kernel.threads_per_block = more.threads_per_block;
+  }
+  kernel.launches += more.launches;
+  kernel.shared_bytes_per_block =
+      std::max(kernel.shared_bytes_per_block, more.shared_bytes_per_block);
+  for (const auto count :
+       {&KernelInfo::blocks, &KernelInfo::warps, &KernelInfo::host_memory_arguments}) {
+    kernel.*count = (kernel.*count).value_or(0) + (more.*count).value();
+  }
+}
+
+// Only an argument of a pointer's size is taken for one, as on a GPU.
+std::uint64_t CountHostArguments(const Allocations& memory, const Kernel& kernel,
+                                 const Launch& launch) {
+  return std::ranges::count_if(kernel.parameters, [&](const Parameter& parameter) {
+    void* pointer = nullptr;
+    if (parameter.size != sizeof pointer) return false;
+    std::memcpy(static_cast<void*>(&pointer), &launch.parameters[parameter.offset], sizeof pointer);
+    const std::optional<Allocation> allocation = memory.Containing(pointer);
+    return allocation && IsOnHost(allocation->kind);
+  });
 }
 
 // Modules that are loaded at run time may have kernels of one name. As on a GPU, they count as one.
@@ -23,13 +52,11 @@ std::vector<KernelInfo> MergeNamesakes(const std::vector<KernelInfo>& kernels) {
       merged.push_back(kernel);
       continue;
     }
-    same->launches += kernel.launches;
+    AddLaunches(kernel, *same);
     same->registers_per_thread =
         same->registers_per_thread && kernel.registers_per_thread
             ? std::max(same->registers_per_thread, kernel.registers_per_thread)
             : std::nullopt;
-    same->shared_bytes_per_block =
-        std::max(same->shared_bytes_per_block, kernel.shared_bytes_per_block);
     same->spilled_bytes = std::max(same->spilled_bytes, kernel.spilled_bytes);
     same->reads_constants = std::max(same->reads_constants, kernel.reads_constants);
   }
@@ -82,13 +109,19 @@ void Recording::AddKernel(const LoadedKernel& loaded) {
 std::vector<RequestReceiver*> Recording::Add(const LoadedKernel& loaded, const Launch& launch) {
   const std::size_t index = std::ranges::find(kernels_, &loaded) - kernels_.begin();
   if (index == kernels_.size()) AddKernel(loaded);
-  KernelInfo& kernel = measurement_.kernels[index];
-  ++kernel.launches;
   const std::uint64_t static_bytes =
       loaded.kernel->static_shared_bytes +
       loaded.binary->RegisterUseOf(loaded).shared_spill_bytes.value_or(0);
-  kernel.shared_bytes_per_block = std::max<std::uint64_t>(
-      kernel.shared_bytes_per_block.value_or(0), static_bytes + launch.dynamic_shared_bytes);
+  const std::uint64_t threads = Volume(launch.block);
+  AddLaunches({.launches = 1,
+               .shared_bytes_per_block = static_bytes + launch.dynamic_shared_bytes,
+               .blocks = Volume(launch.grid),
+               .warps = Volume(launch.grid) * ((threads + kLanes - 1) / kLanes),
+               .theoretical_occupancy = OccupancyOf(loaded, device_.architecture(), launch),
+               .threads_per_block = threads,
+               .host_memory_arguments = CountHostArguments(device_.memory, *loaded.kernel, launch)},
+              measurement_.kernels[index]);
+  pricers_[index].SetHostMemory(device_.memory.HostRanges());
   return {&pricers_[index]};
 }
 

@@ -29,6 +29,9 @@ class Recording {
   // device's lock.
   std::vector<RequestReceiver*> Add(const LoadedKernel& loaded, const Launch& launch);
 
+  // Where copies and fills add their bytes, under the device's lock.
+  Transfers& transfers() { return *measurement_.transfers; }
+
   // Returns all that has been counted so far, without hardware counters.
   Measurement Result() const;
   std::uint64_t bank_reads() const;
@@ -41,7 +44,7 @@ class Recording {
 
   Device& device_;
   const MemoryRules& rules_;
-  Measurement measurement_;
+  Measurement measurement_{.transfers = Transfers()};
   // These have an element for each of the measurement's kernels.
   std::vector<const LoadedKernel*> kernels_;
   std::deque<SitePricer> pricers_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/device/recording.h"
+
 namespace warpcheck::internal::model {
 namespace {
 
@@ -46,6 +48,12 @@ void ForEachRow(const Box& box, const Visit& visit) {
   for (std::size_t z = 0; z < box.extent.depth; ++z) {
     for (std::size_t y = 0; y < box.extent.height; ++y) visit(y, z);
   }
+}
+
+// Adds the box's bytes to a count of the measurement, if one is running.
+void RecordTransfer(Device& device, std::uint64_t Transfers::* count, const Box& box) {
+  if (device.recording == nullptr) return;
+  device.recording->transfers().*count += box.extent.width * box.extent.height * box.extent.depth;
 }
 
 std::byte* RowStart(const Box& box, std::size_t y, std::size_t z) {
@@ -104,6 +112,7 @@ NodeAction PrepareCopy(Device& device, const Box& to, const Box& from, cudaMemcp
     check();
     RequireLive(device, to);
     RequireLive(device, from);
+    RecordTransfer(device, &Transfers::bytes_copied, to);
     ForEachRow(to, [&](std::size_t y, std::size_t z) {
       std::memmove(RowStart(to, y, z), RowStart(from, y, z), to.extent.width);
     });
@@ -144,6 +153,7 @@ NodeAction PrepareFill(Device& device, const Box& box, std::uint32_t value,
   return [&device, box, value, value_bytes] {
     RequireInBounds(device, box, /*on_device=*/true);
     RequireLive(device, box);
+    RecordTransfer(device, &Transfers::bytes_set, box);
     ForEachRow(box, [&](std::size_t y, std::size_t z) {
       std::byte* row = RowStart(box, y, z);
       if (value_bytes == 1) {

@@ -22,7 +22,10 @@ TEST(Catalogue, GivesEachMetricOneNameAndOneSource) {
     SCOPED_TRACE(metric.name);
     const bool is_hardware = metric.metric_class == MetricClass::kHardware;
     EXPECT_TRUE(names.insert(metric.name).second);
-    EXPECT_EQ(metric.from_sites.has_value() + (metric.from_kernels != nullptr), !is_hardware);
+    const bool needs_addresses = !is_hardware && metric.modelled;
+    EXPECT_EQ(metric.from_sites.has_value() + (metric.from_kernels != nullptr) +
+                  (metric.from_transfers != nullptr) + needs_addresses,
+              !is_hardware);
     EXPECT_EQ(metric.from_counters.empty(), !is_hardware);
     // TMA bypasses L1, so its counters are the same in every run.
     EXPECT_EQ(metric.tolerance.is_zero(), !is_hardware || metric.name.starts_with("tma_"));

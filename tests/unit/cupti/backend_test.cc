@@ -9,12 +9,14 @@
 #include <set>
 #include <thread>
 
+#include <cupti.h>
 #include <gmock/gmock.h>
 
 #include <warpcheck/profile.h>
 
 #include "core/catalogue.h"
 #include "gpu/cupti/chip_counters.h"
+#include "gpu/cupti/copy_calls.h"
 #include "gpu/cupti/counter_lock.h"
 #include "gpu/cupti/gpu_backend.h"
 #include "unit/cupti/fake_gpu.h"
@@ -86,6 +88,53 @@ TEST_F(GpuBackendTest, RunsTheWorkOnceForExactMetrics) {
   EXPECT_EQ(p.kernels().at(0).name, "copy");
   EXPECT_EQ(p.origin().device, "Fake GPU");
   EXPECT_EQ(gpu.sessions_opened, 0);
+}
+
+TEST_F(GpuBackendTest, DescribesTheLaunches) {
+  const Profile p = Measure([&] {
+    gpu.Launch();
+    gpu.resident_blocks = 4;
+    gpu.argument = FakeGpu::kPinned;
+    gpu.Launch();
+  });
+  EXPECT_EQ(p["blocks_launched"], 2);
+  EXPECT_EQ(p["warps_launched"], 2 * FakeGpu::kWarps);
+  EXPECT_EQ(p["theoretical_occupancy"], 12.5);
+  EXPECT_EQ(p["host_memory_arguments"], 1);
+  EXPECT_FALSE(p.Has("host_memory_requests"));
+
+  FailIn("cuOccupancyMaxActiveBlocksPerMultiprocessor", CUDA_ERROR_UNKNOWN, 1);
+  EXPECT_FALSE(MeasureLaunches(2).Has("theoretical_occupancy"));
+  FailIn("cuPointerGetAttributes", CUDA_ERROR_UNKNOWN, 1);
+  EXPECT_FALSE(MeasureLaunches(2).Has("host_memory_arguments"));
+}
+
+TEST_F(GpuBackendTest, CountsOnlyTheCopiesThatTheWorkMakes) {
+  gpu.copies_inside_launch = true;
+  const Profile p = Measure([&] {
+    gpu.Copy(100);
+    gpu.Launch();
+    gpu.Memset();
+    gpu.Copy(20);
+    gpu.Copy(1000, CUDA_ERROR_INVALID_VALUE);
+    gpu.capturing = true;
+    gpu.Copy(1000);
+    gpu.capturing = false;
+  });
+  EXPECT_EQ(p["bytes_copied"], 120);
+  EXPECT_EQ(p["bytes_set"], FakeGpu::kBytesSet);
+  gpu.Copy(1000);
+  EXPECT_EQ(MeasureLaunches(1)["bytes_copied"], 0);
+}
+
+TEST(CopyCalls, GiveTheirBytesOrSayThatTheyCannot) {
+  const cuMemsetD2D16Async_params rows{.dstPitch = 512, .Width = 10, .Height = 3};
+  EXPECT_EQ(ReadCopyCall("cuMemsetD2D16Async_ptsz", &rows).transfers.bytes_set, 60);
+  const CUDA_MEMCPY3D box{.WidthInBytes = 8, .Height = 4, .Depth = 2};
+  const cuMemcpy3D_v2_params volume{&box};
+  EXPECT_EQ(ReadCopyCall("cuMemcpy3D_v2_ptds", &volume).transfers.bytes_copied, 64);
+  EXPECT_EQ(ReadCopyCall("cuMemcpyBatchAsync", nullptr).transfers.uncounted_call,
+            "cuMemcpyBatchAsync");
 }
 
 TEST_F(GpuBackendTest, ReadsAModulesCountsBeforeItIsUnloaded) {
@@ -339,8 +388,10 @@ TEST(EveryCall, MayFail) {
                              "cuptiRangeProfilerDecodeData", "cuptiRangeProfilerGetCounterDataInfo",
                              "cuptiSassMetricsEnable", "cuptiSassMetricsDisable",
                              "cuptiProfilerHostDeinitialize", "cuCtxPopCurrent_v2", "cuFuncGetName",
-                             "cuMemFree", "cuModuleUnload", "cuGraphClone", "cuGraphDestroy",
-                             "cuGraphExecDestroy"}));
+                             "cuCtxGetDevice", "cuDeviceGetAttribute",
+                             "cuOccupancyMaxActiveBlocksPerMultiprocessor", "cuFuncGetParamInfo",
+                             "cuPointerGetAttributes", "cuMemFree", "cuModuleUnload",
+                             "cuGraphClone", "cuGraphDestroy", "cuGraphExecDestroy"}));
 }
 
 TEST(CounterLock, IsFreedWhenItsHolderIsKilled) {

@@ -51,6 +51,7 @@ Internals* state = nullptr;
 const std::map<CUpti_CallbackId, const char*> kCallbackNames = {
     {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, "cuLaunchKernel"},
     {CUPTI_DRIVER_TRACE_CBID_cuMemsetD8_v2, "cuMemsetD8_v2"},
+    {CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2_ptsz, "cuMemcpyDtoHAsync_v2_ptsz"},
     {CUPTI_DRIVER_TRACE_CBID_cuModuleUnload, "cuModuleUnload"},
     {CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, "cuGraphLaunch"},
     {CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags, "cuGraphInstantiateWithFlags"}};
@@ -152,7 +153,16 @@ void DefineDriver(Driver& driver) {
   DRIVER(cuDeviceGetPCIBusId, (char* text, int size, auto),
          std::snprintf(text, size, "%s", BusId().c_str()));
   DRIVER(cuDeviceGetAttribute, (int* value, auto which, auto),
-         *value = which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0 : 9);
+         *value = which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0 : 9;
+         if (which == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)* value = 2048);
+  DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int* blocks, auto, auto, auto),
+         *blocks = gpu->resident_blocks);
+  DRIVER(cuFuncGetParamInfo, (auto, auto index, auto* offset, auto* size),
+         if (index > 1) return CUDA_ERROR_INVALID_VALUE;
+         *offset = 8 * index; *size = index == 0 ? 8 : 4);
+  DRIVER(cuPointerGetAttributes, (auto, auto*, void** answers, auto pointer),
+         *static_cast<unsigned*>(answers[0]) =
+             pointer == FakeGpu::kPinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
   DRIVER(cuFuncGetName, (const char** name, auto), *name = kKernel);
   DRIVER(cuKernelGetFunction, (auto*, auto), );
   DRIVER(cuFuncGetAttribute, (int* value, auto, auto), *value = 16);
@@ -288,15 +298,24 @@ FakeGpu::~FakeGpu() {
 }
 
 void FakeGpu::Launch(CUresult result) {
-  cuLaunchKernel_params params{Numbered<CUfunction>(1), blocks, 1, 1, 32 * kWarps, 1, 1, 0,
-                               Numbered<CUstream>(7)};
+  int count = 0;
+  void* arguments[] = {&argument, &count};
+  cuLaunchKernel_params params{Numbered<CUfunction>(1), blocks,   1, 1, 32 * kWarps, 1, 1, 0,
+                               Numbered<CUstream>(7),   arguments};
   DriverCall(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &params, result, [&] {
+    if (copies_inside_launch) Copy(1);
     if (!capturing) RunKernel(true, false);
   });
 }
 
 void FakeGpu::Memset() {
-  DriverCall(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8_v2, nullptr, CUDA_SUCCESS, [] {});
+  cuMemsetD8_v2_params params{.N = kBytesSet};
+  DriverCall(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8_v2, &params, CUDA_SUCCESS, [] {});
+}
+
+void FakeGpu::Copy(std::size_t bytes, CUresult result) {
+  cuMemcpyDtoHAsync_v2_ptsz_params params{.ByteCount = bytes};
+  DriverCall(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2_ptsz, &params, result, [] {});
 }
 
 void FakeGpu::UnloadModule() {

@@ -15,6 +15,8 @@ namespace warpcheck::internal::gpu::cupti {
 struct FakeGpu {
   static constexpr int kWarps = 2;
   static constexpr int kSectorsPerLaunch = 8;
+  static constexpr std::size_t kBytesSet = 64;
+  static constexpr CUdeviceptr kPinned = 0x7000;  // The one address in host memory.
   static constexpr double kCounterPerLaunch = 100;
 
   FakeGpu();
@@ -26,7 +28,8 @@ struct FakeGpu {
 
   // What a program does.
   void Launch(CUresult result = CUDA_SUCCESS);
-  void Memset();
+  void Memset();  // Of kBytesSet.
+  void Copy(std::size_t bytes, CUresult result = CUDA_SUCCESS);
   void UnloadModule();      // Any counts that have not been read go with it.
   void InstantiateGraph();  // Of one launch. It is patched only if counting is on.
   void LaunchGraph();
@@ -44,6 +47,9 @@ struct FakeGpu {
   int passes = 1;
   unsigned blocks = 1;  // Of a launch. The instruction records are always those of one.
   bool capturing = false;
+  int resident_blocks = 8;            // A multiprocessor holds 64 warps.
+  CUdeviceptr argument = 0x1000;      // The kernel takes this pointer, and then an int.
+  bool copies_inside_launch = false;  // As the driver or CUPTI may.
   std::uintptr_t current_context = 1;
   std::uintptr_t launch_context = 1;
 

@@ -37,6 +37,22 @@ struct KernelInfo {
   // measurement may have called too. Their sites bear the function's name in place of a kernel's.
   std::vector<std::string> shared_callees;
   std::optional<bool> reads_constants;  // Whether its code reads a __constant__ variable.
+  std::optional<std::uint64_t> blocks;  // Summed over its launches, as are the warps.
+  std::optional<std::uint64_t> warps;
+  // The warps that a multiprocessor holds at once, in percent of the most that it can. This is the
+  // lowest of any launch, and the size of a block is that launch's.
+  std::optional<double> theoretical_occupancy;
+  std::optional<std::uint64_t> threads_per_block;
+  // How many of its launches' arguments were pointers to pinned or registered host memory.
+  std::optional<std::uint64_t> host_memory_arguments;
+};
+
+// What the work moved with copies and memsets, which are not kernels and have no sites.
+struct Transfers {
+  std::uint64_t bytes_copied = 0;
+  std::uint64_t bytes_set = 0;
+  // A function that the work called and whose bytes are not counted, if there was one.
+  std::optional<std::string> uncounted_call;
 };
 
 // Traffic that is known to have happened, but that no site counts. A metric that it would have
@@ -64,6 +80,7 @@ struct Measurement {
   // Which edition of the catalogue the backend counted for. A Profile that an older warpcheck saved
   // has a lower one, and no value for the metrics that were added since.
   int edition = 2;
+  std::optional<Transfers> transfers;  // They belong to the whole work, so a filter unsets them.
 };
 
 }  // namespace warpcheck

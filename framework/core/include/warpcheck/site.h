@@ -145,6 +145,8 @@ struct Site {
   // its global one, and their ideal, and in `lines` its lines.
   std::uint64_t source_sectors = 0;
   std::uint64_t ideal_source_sectors = 0;
+  // The requests that reached pinned or registered host memory, if the backend sees addresses.
+  std::uint64_t host_requests = 0;
 
   std::uint64_t excess_transactions() const { return transactions - ideal_transactions; }
   // For global and local memory only. Efficiency is ideal_bytes() as a share of bytes_moved().
