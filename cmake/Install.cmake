@@ -49,7 +49,8 @@ write_basic_package_version_file(package/warpcheckConfigVersion.cmake
 install(EXPORT warpcheck NAMESPACE warpcheck:: FILE warpcheckTargets.cmake
   DESTINATION "${package_dir}")
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_dir}")
-install(FILES cmake/WarpcheckTesting.cmake DESTINATION "${package_dir}")
+install(FILES cmake/WarpcheckTesting.cmake cmake/WarpcheckLibraryFolders.cmake
+  DESTINATION "${package_dir}")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/warpcheck")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,4 +1,4 @@
-# The functions that users call: warpcheck_enable and warpcheck_add_test.
+# The functions that users call: warpcheck_enable, warpcheck_add_test and warpcheck_library_folders.
 
 include_guard(GLOBAL)
 
@@ -11,9 +11,34 @@ function(_warpcheck_reject_stray_arguments caller)
   endif()
 endfunction()
 
-# Gives the code that tells an executable where its sources are, and how to notice an edit to them.
-# framework/source/source_tree.cc reads it.
+# Adds the one target that lists the build's folders of libraries, and gives the file that it writes.
+function(_warpcheck_list_library_folders result)
+  set(stem "${CMAKE_BINARY_DIR}/warpcheck_targets/library_folders")
+  set(${result} "${stem}.inc" PARENT_SCOPE)
+  if(TARGET warpcheck_library_folders)
+    return()
+  endif()
+  # The list is made again after each run of CMake. Until the first build, editors find an empty one.
+  file(WRITE "${stem}.configured" "")
+  if(NOT EXISTS "${stem}.inc")
+    file(TOUCH "${stem}.inc")
+  endif()
+  file(GENERATE OUTPUT "${stem}.named"
+    CONTENT "$<TARGET_PROPERTY:warpcheck_library_folders,WARPCHECK_NAMED>")
+  add_custom_command(OUTPUT "${stem}.listed" BYPRODUCTS "${stem}.inc" DEPENDS "${stem}.configured"
+    COMMAND "${CMAKE_COMMAND}" "-DCOMMANDS=${CMAKE_BINARY_DIR}/compile_commands.json"
+      "-DNAMED=${stem}.named" "-DOUTPUT=${stem}.inc"
+      -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/WarpcheckLibraryFolders.cmake"
+    COMMAND "${CMAKE_COMMAND}" -E touch "${stem}.listed"
+    COMMENT "Listing the folders of libraries for warpcheck" VERBATIM)
+  add_custom_target(warpcheck_library_folders DEPENDS "${stem}.listed")
+endfunction()
+
+# Gives the code that tells an executable where its sources are, how to notice an edit to them, and
+# which are libraries. source_tree.cc and libraries.cc, in framework/source, read it.
 function(_warpcheck_describe_source_tree target result)
+  _warpcheck_list_library_folders(library_folders)
+  add_dependencies(${target} warpcheck_library_folders)
   file(TIMESTAMP "${CMAKE_SOURCE_DIR}/CMakeLists.txt" written "%s" UTC)
   get_property(launcher TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER)
   get_property(rule DIRECTORY PROPERTY RULE_LAUNCH_COMPILE)
@@ -25,6 +50,10 @@ function(_warpcheck_describe_source_tree target result)
   string(CONFIGURE [[
 extern "C" __attribute__((visibility("default"))) const char* const warpcheck_source_tree[];
 const char* const warpcheck_source_tree[] = {R"path(@CMAKE_SOURCE_DIR@)path", "@written@", "@cache@"};
+extern "C" __attribute__((visibility("default"))) const char* const warpcheck_library_folders[];
+const char* const warpcheck_library_folders[] = {
+#include "@library_folders@"
+    nullptr};
 ]] code @ONLY)
   set(${result} "${code}" PARENT_SCOPE)
 endfunction()
@@ -189,7 +218,8 @@ function(warpcheck_enable target)
   set(nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
   target_compile_options(${target} PRIVATE
     "$<${nvcc}:--no-compress>" "$<${nvcc}:$<$<NOT:${debugging}>:-lineinfo>>")
-  set_target_properties(${target} PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+  # WarpcheckLibraryFolders.cmake reads the target's -isystem folders from its commands.
+  set_target_properties(${target} PROPERTIES CUDA_RUNTIME_LIBRARY Shared EXPORT_COMPILE_COMMANDS ON)
 
   get_target_property(type ${target} TYPE)
   if(type STREQUAL "EXECUTABLE")
@@ -214,6 +244,21 @@ function(warpcheck_enable target)
     set_target_properties(${target} PROPERTIES LINK_LIBRARIES
       "${framework};${static_runtime};$<TARGET_LINKER_FILE:warpcheck::measure>;${driver};${libraries}")
   endif()
+endfunction()
+
+# warpcheck_library_folders(folder ...)
+#
+# Has the reports of all this build's tests fold away the lines of the headers in these folders, as
+# they do those of SYSTEM include folders.
+function(warpcheck_library_folders)
+  _warpcheck_list_library_folders(unused)
+  foreach(folder IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+    if(NOT IS_DIRECTORY "${folder}")
+      message(FATAL_ERROR "warpcheck_library_folders: ${folder} is not a folder")
+    endif()
+    set_property(TARGET warpcheck_library_folders APPEND PROPERTY WARPCHECK_NAMED "${folder}")
+  endforeach()
 endfunction()
 
 # warpcheck_add_test(name SOURCES ... [LIBRARIES ...] [EXPECTATIONS dir]

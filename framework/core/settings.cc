@@ -50,6 +50,18 @@ SettingParser AsCount(Member Settings::* member) {
           }};
 }
 
+// The folders are separated by colons, as in PATH.
+SettingParser AsFolders(std::vector<std::filesystem::path> Settings::* member) {
+  return {.placeholder = "FOLDER:...", .store = [member](std::string_view text, Settings& settings) {
+            while (!text.empty()) {
+              const std::string_view folder = text.substr(0, text.find(':'));
+              if (!folder.empty()) (settings.*member).emplace_back(folder);
+              text.remove_prefix(std::min(folder.size() + 1, text.size()));
+            }
+            return true;
+          }};
+}
+
 template <typename Member>
 using Choices = std::vector<std::pair<std::string_view, Member>>;
 
@@ -125,6 +137,9 @@ const std::vector<SettingSpec>& SettingSpecs() {
       {.name = "results",
        .meaning = "A folder to save every Profile and verdict in",
        .parser = AsText(&Settings::results)},
+      {.name = "library_folders",
+       .meaning = "Folders of headers whose lines reports fold away",
+       .parser = AsFolders(&Settings::library_folders)},
   };
   return specs;
 }

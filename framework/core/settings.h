@@ -55,6 +55,9 @@ struct Settings {
   BaselinePolicy baseline = BaselinePolicy::kStrict;
   UpdateMode update = UpdateMode::kOff;
   std::filesystem::path results;
+
+  // For reports, which fold away the source lines of the headers in these folders.
+  std::vector<std::filesystem::path> library_folders;
 };
 
 // Reads the settings from a command line and the environment. Throws an Error for a bad value, and

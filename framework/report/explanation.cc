@@ -32,10 +32,14 @@ std::string CountOfUnlisted(std::size_t count) {
 }
 
 std::string ListGroup(const SiteGroup& group) {
-  std::string text = IndentedLine(DescribeSite(group.total, group.instructions));
-  for (std::size_t depth = 0; depth < group.frames.size(); ++depth) {
-    if (depth > 0) text += IndentedLine("  inlined from " + ShortLocation(group.frames[depth]));
-    text += QuotedSourceLine(group.frames[depth]);
+  const auto& [frames, callers, doubt, name] = group.place;
+  std::string text = IndentedLine(DescribeGroup(group));
+  for (std::size_t depth = 0; depth < frames.size(); ++depth) {
+    if (depth > 0) text += IndentedLine("  inlined from " + ShortLocation(frames[depth]));
+    text += QuotedSourceLine(frames[depth]);
+  }
+  for (std::size_t depth = callers.size(); depth-- > 0;) {
+    text += IndentedLine("  called from " + ShortLocation(callers[depth]));
   }
   return text;
 }
@@ -93,7 +97,7 @@ std::string ExplainRise(const Profile& profile, std::string_view name, double ri
   if (metric != nullptr && metric->from_kernels != nullptr) return ListKernels(profile, *metric);
   if (profile.sites().empty()) return {};
   return IndentedLine("a hardware counter has no source lines; these are the costliest accesses:") +
-         ListGroups(GroupSites(profile.sites()), CureForWaste);
+         ListGroups(GroupSites(profile), CureForWaste);
 }
 
 std::string ExplainMetric(const Profile& profile, std::string_view metric) {
@@ -101,12 +105,12 @@ std::string ExplainMetric(const Profile& profile, std::string_view metric) {
 }
 
 std::string ExplainWaste(const Profile& profile, std::span<const Site> sites) {
-  return ListGroups(GroupSites(sites), CureForWaste) + ListWarnings(profile);
+  return ListGroups(GroupSites(profile, sites), CureForWaste) + ListWarnings(profile);
 }
 
 std::string ExplainNarrow(const Profile& profile, std::span<const Site> sites, int wanted_bytes) {
   const auto cure = [&](const Site&) { return CureForNarrowAccess(wanted_bytes); };
-  return ListGroups(GroupSites(sites), cure) + ListWarnings(profile);
+  return ListGroups(GroupSites(profile, sites), cure) + ListWarnings(profile);
 }
 
 std::string ExplainSpills(const Profile& profile, std::span<const KernelInfo> kernels) {

@@ -7,8 +7,6 @@
 #include <tuple>
 #include <utility>
 
-#include "source/stacks.h"
-
 namespace warpcheck::internal {
 namespace {
 
@@ -19,12 +17,12 @@ std::uint64_t WasteFactor(const Site& site) {
   return site.space == Space::kLocal ? 1 : (site.transactions + ideal - 1) / ideal;
 }
 
-auto GroupKey(const Site& site, const std::vector<SourceLocation>& frames) {
+auto GroupKey(const Site& site, const Place& place) {
   std::vector<std::pair<std::string, int>> lines;
-  lines.reserve(frames.size());
-  for (const SourceLocation& frame : frames) lines.emplace_back(frame.file, frame.line);
+  for (const SourceLocation& frame : place.callers) lines.emplace_back(frame.file, frame.line);
+  for (const SourceLocation& frame : place.frames) lines.emplace_back(frame.file, frame.line);
   return std::tuple(site.kernel, site.space, site.kind, site.mechanism, site.width,
-                    WasteFactor(site), std::move(lines), DescribeCallers(site.stack));
+                    WasteFactor(site), std::move(lines), place.name);
 }
 
 std::pair<std::uint64_t, std::uint64_t> ExcessThenTotal(const Site& site) {
@@ -62,7 +60,7 @@ std::vector<SiteGroup> Contributors(const Profile& profile, const SiteFormula& f
   std::erase_if(sites, [&](const Site& site) {
     return !formula.traffic.Covers(site) || formula.numerator(site) == 0;
   });
-  std::vector<SiteGroup> groups = GroupSites(sites);
+  std::vector<SiteGroup> groups = GroupSites(profile, sites);
   if (formula.denominator != nullptr) return groups;
 
   SortWorstFirst(groups, [&](const Site& site) {
@@ -73,22 +71,23 @@ std::vector<SiteGroup> Contributors(const Profile& profile, const SiteFormula& f
 
 }  // namespace
 
-std::vector<SiteGroup> GroupSites(std::span<const Site> sites) {
+std::vector<SiteGroup> GroupSites(const Profile& profile, std::span<const Site> sites) {
   std::vector<const Site*> worst_first;
   for (const Site& site : sites) worst_first.push_back(&site);
   std::ranges::stable_sort(worst_first, std::greater(),
                            [](const Site* site) { return ExcessThenTotal(*site); });
 
   std::vector<SiteGroup> groups;
-  std::map<decltype(GroupKey({}, {})), std::size_t> places;
+  std::map<decltype(GroupKey({}, {})), std::size_t> indices;
+  PlaceFinder places(profile.measurement());
   for (const Site* site : worst_first) {
-    std::vector<SourceLocation> frames = UserFrames(site->stack);
-    const auto [place, is_new] = places.emplace(GroupKey(*site, frames), groups.size());
+    Place place = places.Of(site->kernel, site->stack);
+    const auto [index, is_new] = indices.emplace(GroupKey(*site, place), groups.size());
     if (is_new) {
-      groups.push_back({.total = *site, .instructions = 1, .frames = std::move(frames)});
+      groups.push_back({.total = *site, .instructions = 1, .place = std::move(place)});
       continue;
     }
-    SiteGroup& group = groups[place->second];
+    SiteGroup& group = groups[index->second];
     ++group.instructions;
     group.total.requests += site->requests;
     group.total.transactions += site->transactions;
@@ -101,6 +100,10 @@ std::vector<SiteGroup> GroupSites(std::span<const Site> sites) {
   }
   SortWorstFirst(groups, ExcessThenTotal);
   return groups;
+}
+
+std::vector<SiteGroup> GroupSites(const Profile& profile) {
+  return GroupSites(profile, profile.sites());
 }
 
 bool CountsTransactions(std::string_view metric) {

@@ -10,6 +10,7 @@
 #include <warpcheck/profile.h>
 
 #include "core/catalogue.h"
+#include "report/places.h"
 
 namespace warpcheck::internal {
 
@@ -17,12 +18,13 @@ namespace warpcheck::internal {
 struct SiteGroup {
   Site total;  // Their counts summed, with the stack and the sample of the most wasteful.
   int instructions = 0;
-  std::vector<SourceLocation> frames;  // The user's own, the kernel's line first.
+  Place place;
 };
 
-// The groups with the most excess transactions come first, and among equals those with the most
-// transactions. This resolves the sites' source lines.
-std::vector<SiteGroup> GroupSites(std::span<const Site> sites);
+// Groups some of the Profile's sites, or all of them. The groups with the most excess transactions
+// come first, and among equals those with the most transactions. This resolves source lines.
+std::vector<SiteGroup> GroupSites(const Profile& profile, std::span<const Site> sites);
+std::vector<SiteGroup> GroupSites(const Profile& profile);
 
 // Whether the metric counts actual transactions. Such a metric says most about which line is to
 // blame.

@@ -57,10 +57,10 @@ std::vector<TableRow> TableOfMetrics(const Profile& profile) {
 
 std::vector<TableRow> TableOfSites(const Profile& profile) {
   std::vector<TableRow> rows = {{"kernel", "line", "access", "requests", "transactions", "ideal"}};
-  for (const SiteGroup& group : GroupSites(profile.sites())) {
+  for (const SiteGroup& group : GroupSites(profile)) {
     const Site& site = group.total;
     const bool has_ideal = site.priced && site.space != Space::kLocal;
-    rows.push_back({ShortKernelName(site.kernel), DescribePlace(site.stack), DescribeAccess(site),
+    rows.push_back({ShortKernelName(site.kernel), group.place.name, DescribeAccess(site),
                     FormatNumber(site.requests), site.priced ? FormatNumber(site.transactions) : "",
                     has_ideal ? FormatNumber(site.ideal_transactions) : ""});
   }
@@ -91,8 +91,8 @@ std::ostream& operator<<(std::ostream& out, const Profile& profile) {
     out << '\n';
     out << internal::FormatColumns(internal::TableOfSites(profile), "<<<>>>");
   }
-  for (const Gap& gap : profile.measurement().gaps) {
-    out << "  " << internal::DescribeGap(gap) << '\n';
+  for (const std::string& gap : internal::DescribeGaps(profile.measurement())) {
+    out << "  " << gap << '\n';
   }
   for (const std::string& warning : profile.measurement().warnings) {
     out << "  warning: " << warning << '\n';

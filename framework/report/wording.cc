@@ -8,7 +8,8 @@
 #include "core/catalogue.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
-#include "source/stacks.h"
+#include "report/places.h"
+#include "report/site_groups.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -30,6 +31,10 @@ std::string DescribeCost(const Site& site) {
     text += fmt::format(" ({} excess in all)", FormatNumber(site.excess_transactions()));
   }
   return text;
+}
+
+std::string CountOfInstructions(int instructions) {
+  return instructions > 1 ? fmt::format(" ({} instructions)", instructions) : "";
 }
 
 std::string DescribeKind(Space space, Kind kind, Mechanism mechanism) {
@@ -92,30 +97,47 @@ std::string FormatLocation(const SourceLocation& location) {
   return location.line == 0 ? location.file : fmt::format("{}:{}", location.file, location.line);
 }
 
-std::string DescribePlace(const Stack& stack) {
-  if (stack.empty()) return "(no line information)";
-  const std::vector<SourceLocation> frames = UserFrames(stack);
-  if (frames.empty()) return "(library code)";
-  const std::string callers = DescribeCallers(stack);
-  return ShortLocation(frames.front()) +
-         (callers.empty() ? "" : fmt::format(" (caller uncertain: {})", callers));
-}
-
 std::string DescribeAccess(const Site& site) {
   const std::string kind = DescribeKind(site.space, site.kind, site.mechanism);
   return site.priced && site.width != 0 ? fmt::format("{}, {} B", kind, site.width) : kind;
 }
 
-std::string DescribeGap(const Gap& gap) {
-  return fmt::format("not counted: {} {}s of {}, from {}", Name(gap.space), Name(gap.kind),
-                     ShortKernelName(gap.kernel), gap.cause);
+std::vector<std::string> DescribeGaps(const Measurement& measurement) {
+  struct GapRow {
+    std::string subject;
+    std::string_view cause;
+    int instructions = 0;  // Zero for traffic that is known only of a whole kernel.
+  };
+  std::vector<GapRow> rows;
+  PlaceFinder places(measurement);
+  for (const Gap& gap : measurement.gaps) {
+    std::string subject =
+        fmt::format("{} {}s of {}", Name(gap.space), Name(gap.kind), ShortKernelName(gap.kernel));
+    if (!gap.stack.empty()) subject += " at " + places.Of(gap.kernel, gap.stack).name;
+    auto row = std::ranges::find_if(rows, [&](const GapRow& each) {
+      return each.subject == subject && each.cause == gap.cause;
+    });
+    if (row == rows.end()) row = rows.insert(row, {.subject = subject, .cause = gap.cause});
+    if (!gap.stack.empty()) ++row->instructions;
+  }
+  std::vector<std::string> lines;
+  lines.reserve(rows.size());
+  for (const GapRow& row : rows) {
+    lines.push_back(fmt::format("not counted: {}{}, from {}", row.subject,
+                                CountOfInstructions(row.instructions), row.cause));
+  }
+  return lines;
 }
 
-std::string DescribeSite(const Site& site, int instructions) {
-  return fmt::format("{}  {}  {}{}  {}", ShortKernelName(site.kernel), DescribePlace(site.stack),
-                     DescribeAccess(site),
-                     instructions == 1 ? "" : fmt::format(" ({} instructions)", instructions),
+std::string DescribeGroup(const SiteGroup& group) {
+  const Site& site = group.total;
+  return fmt::format("{}  {}  {}{}  {}", ShortKernelName(site.kernel), group.place.name,
+                     DescribeAccess(site), CountOfInstructions(group.instructions),
                      DescribeCost(site));
+}
+
+std::string DescribeSite(const Site& site) {
+  return DescribeGroup({.total = site, .instructions = 1, .place = PlaceAlone(site.stack)});
 }
 
 std::string FormatColumns(const std::vector<TableRow>& rows, std::string_view alignments) {

@@ -10,6 +10,8 @@
 
 namespace warpcheck::internal {
 
+struct SiteGroup;
+
 // Like FormatNumber, but with every digit where three decimals would hide a difference.
 std::string FormatExactly(double value);
 
@@ -30,18 +32,18 @@ std::string QuoteSource(std::string_view line);
 // Gives "expectations/sm_90.toml:12", or the file alone if the line is 0.
 std::string FormatLocation(const SourceLocation& location);
 
-// Gives the first frame of a stack that is in the user's own code, or says why there is none. If
-// the access may have come from another call instead, it says that too. This resolves the stack.
-std::string DescribePlace(const Stack& stack);
-
 // Gives "shared load, 4 B", or "TMA store".
 std::string DescribeAccess(const Site& site);
 
-// Gives "not counted: local loads of blur, from register spills".
-std::string DescribeGap(const Gap& gap);
+// Gives a row for each line that has a gap, however many instructions it has:
+// "not counted: global loads of blur at blur.cu:12 (4 instructions), from bulk copies".
+std::vector<std::string> DescribeGaps(const Measurement& measurement);
 
-// Describes a site, or the sum of several instructions, on one line. This resolves its stack.
-std::string DescribeSite(const Site& site, int instructions = 1);
+// Describes the instructions of a group on one line.
+std::string DescribeGroup(const SiteGroup& group);
+
+// Does the same for a site alone. This resolves its stack.
+std::string DescribeSite(const Site& site);
 
 using TableRow = std::vector<std::string>;
 

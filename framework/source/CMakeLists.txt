@@ -2,5 +2,5 @@
 # text and tags, and which frames are the user's own.
 
 _warpcheck_folder(
-  SOURCES source_files.cc source_tree.cc stacks.cc tag_filters.cc
+  SOURCES libraries.cc source_files.cc source_tree.cc stacks.cc tag_filters.cc
   USES core)

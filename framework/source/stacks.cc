@@ -6,17 +6,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "source/source_files.h"
-
 namespace warpcheck::internal {
 namespace {
 
 using CallChain = std::vector<SourceLocation>;
-
-CallChain WithoutToolkit(CallChain chain) {
-  std::erase_if(chain, [](const SourceLocation& frame) { return IsToolkitHeader(frame.file); });
-  return chain;
-}
 
 CallChain Joined(CallChain outer, const CallChain& inner) {
   outer.insert(outer.end(), inner.begin(), inner.end());
@@ -25,13 +18,18 @@ CallChain Joined(CallChain outer, const CallChain& inner) {
 
 }  // namespace
 
-CallChain UserFrames(const Stack& stack) { return WithoutToolkit(stack.frames()); }
+CallChain FramesWithout(FileTest is_left_out, CallChain frames) {
+  std::erase_if(frames, [&](const SourceLocation& frame) { return is_left_out(frame.file); });
+  return frames;
+}
 
-std::vector<CallChain> PossibleUserFrames(const Stack& stack) {
-  std::vector<CallChain> chains = {UserFrames(stack)};
+CallChain UserFrames(const Stack& stack) { return FramesWithout(IsToolkitHeader, stack.frames()); }
+
+std::vector<CallChain> PossibleUserFrames(const Stack& stack, FileTest is_left_out) {
+  std::vector<CallChain> chains = {FramesWithout(is_left_out, stack.frames())};
   for (const CallChain& alternative : stack.alternatives()) {
     if (alternative.empty()) continue;
-    CallChain chain = WithoutToolkit(alternative);
+    CallChain chain = FramesWithout(is_left_out, alternative);
     if (std::ranges::find(chains, chain) == chains.end()) chains.push_back(std::move(chain));
   }
   return chains;
@@ -41,9 +39,9 @@ bool HasUnlistedCallers(const Stack& stack) {
   return std::ranges::any_of(stack.alternatives(), &CallChain::empty);
 }
 
-std::string DescribeCallers(const Stack& stack) {
+std::string DescribeCallers(const Stack& stack, FileTest is_left_out) {
   if (stack.alternatives().empty()) return "";
-  const std::vector<CallChain> chains = PossibleUserFrames(stack);
+  const std::vector<CallChain> chains = PossibleUserFrames(stack, is_left_out);
   // Each is named by its line at the first depth where the chains part.
   std::size_t depth = chains.front().size();
   for (const CallChain& chain : chains) {

@@ -9,21 +9,28 @@
 
 #include <warpcheck/site.h>
 
+#include "source/source_files.h"
+
 namespace warpcheck::internal {
 
-// Returns the frames that are the user's own rather than the toolkit's, outermost first.
+// Picks out source files by their paths: IsToolkitHeader, or IsLibraryFile.
+using FileTest = bool (*)(const std::string& file);
+
+std::vector<SourceLocation> FramesWithout(FileTest is_left_out, std::vector<SourceLocation> frames);
+
+// Returns the frames that are not the toolkit's, outermost first. Any of them may have a tag.
 std::vector<SourceLocation> UserFrames(const Stack& stack);
 
 // Returns UserFrames(stack), followed by the user's frames of each alternative that differs in
 // them.
-std::vector<std::vector<SourceLocation>> PossibleUserFrames(const Stack& stack);
+std::vector<std::vector<SourceLocation>> PossibleUserFrames(const Stack& stack, FileTest is_left_out = IsToolkitHeader);
 
 // Whether the stack has more alternatives than it lists.
 bool HasUnlistedCallers(const Stack& stack);
 
 // Names the user's calls that the instruction may have come from: "gemm.cu:17 or gemm.cu:18".
 // Returns an empty string if there is only one.
-std::string DescribeCallers(const Stack& stack);
+std::string DescribeCallers(const Stack& stack, FileTest is_left_out = IsToolkitHeader);
 
 // Returns the stack of an instruction in a function that was not inlined, given the stack of the
 // call and the instruction's own stack within the function.

@@ -105,6 +105,30 @@ class Html(ProjectTest):
             [f"caller uncertain: transpose.cu:{line} or transpose.cu:{line + 1}"],
         )
 
+    def test_unfolds_the_frames_of_a_library(self) -> None:
+        browser = self.browser
+        library = f"{CI_ROOT}/third_party/tiles.h"
+        frames = [{"file": library, "line": line} for line in (10, 20)]
+        results = self.project.regress(TILED)
+        edit(results, "stack", lambda site: site["stack"].extend(frames))
+        self.show(results)
+        self.assertEqual(browser.texts(".source .folded"), [])
+        self.assertIn("tiles.h:20", browser.texts(".source .hot .inlined")[1])
+
+        edit(results, "listed_tests", lambda document: document.update(library_files=[library]))
+        self.show(results)
+        self.assertEqual(browser.texts(".source .inlined"), [])
+        self.assertEqual(browser.texts(".hot .folded summary"), ["2 more frames"])
+        is_shown = "document.querySelector('.hot .folded code').checkVisibility()"
+        self.assertFalse(browser.evaluate(is_shown))
+        browser.click(".hot .folded summary")
+        self.assertTrue(browser.evaluate(is_shown))
+        line = tagged_line("kernels/transpose.cu", "tile-column")
+        self.assertEqual(
+            [frame.split()[0] for frame in browser.texts(".hot .folded code")],
+            [f"transpose.cu:{line}", "tiles.h:10", "tiles.h:20"],
+        )
+
     def test_draws_sectors(self) -> None:
         self.show(self.project.run_tests("results", "--gtest_filter=Copy.Misaligned"))
         self.assertEqual(len(self.browser.texts(".sector.hot")), 5)

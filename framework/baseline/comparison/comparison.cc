@@ -9,6 +9,7 @@
 #include "core/catalogue.h"
 #include "core/gaps.h"
 #include "core/kernel_name.h"
+#include "report/places.h"
 #include "report/wording.h"
 
 namespace warpcheck::internal {
@@ -112,7 +113,7 @@ void RequireEntryToCover(const BaselineEntry& entry, const Profile& profile) {
       "{}: {} has a kind of traffic that an older warpcheck could not count when it recorded this "
       "entry: {} at {}. If that is intended, delete the entry and record it again.",
       FormatLocation(entry.location), ShortKernelName(site->kernel), DescribeAccess(*site),
-      DescribePlace(site->stack)));
+      PlaceAlone(site->stack).name));
 }
 
 std::vector<std::string> MetricsOfNewEntry(const Profile& profile) {

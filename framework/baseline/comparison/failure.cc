@@ -12,6 +12,7 @@
 #include "core/kernel_name.h"
 #include "core/text.h"
 #include "report/explanation.h"
+#include "report/places.h"
 #include "report/site_groups.h"
 #include "report/wording.h"
 #include "source/source_files.h"
@@ -148,7 +149,7 @@ std::string Hints(const RecordingConditions& recorded, const Profile& profile,
     text += fmt::format(
         "\n  note: {} has an atomic access at {}. If it retries or polls, counts "
         "depend on scheduling: update with --gtest_repeat=20 to give them tolerances.",
-        ShortKernelName(site->kernel), DescribePlace(site->stack));
+        ShortKernelName(site->kernel), PlaceFinder(profile.measurement()).Of(site->kernel, site->stack).name);
   }
   return text;
 }

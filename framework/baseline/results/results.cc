@@ -9,6 +9,7 @@
 
 #include "baseline/files/safe_io.h"
 #include "baseline/results/results_form.h"
+#include "source/libraries.h"
 #include "source/source_files.h"
 #include "source/stacks.h"
 
@@ -17,8 +18,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+void ListLibraryFiles(const Stack& stack, Results& results) {
+  for (const SourceLocation& frame : UserFrames(stack)) {
+    if (!IsLibraryFile(frame.file)) continue;
+    auto& files = results.library_files ? *results.library_files : results.library_files.emplace();
+    if (std::ranges::find(files, frame.file) == files.end()) files.push_back(frame.file);
+  }
+}
+
 void AttachSourcesOf(const Profile& profile, Results& results) {
+  for (const Gap& gap : profile.measurement().gaps) ListLibraryFiles(gap.stack, results);
   for (const Site& site : profile.sites()) {
+    ListLibraryFiles(site.stack, results);
     for (const SourceLocation& frame : UserFrames(site.stack)) {
       if (const auto* lines = SourceLines(frame.file))
         results.sources.try_emplace(frame.file, *lines);

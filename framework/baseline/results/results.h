@@ -100,8 +100,10 @@ struct Results {
   std::vector<std::string> listed_tests;  // All of its tests, whatever the filter or the shard.
   std::vector<TestRun> tests;
   std::vector<Profile> shared_profiles;  // Measured outside any test, as in SetUpTestSuite.
-  // The lines of the user's files that sites point into, by the path in their stacks.
+  // The lines of the files outside the toolkit that sites point into, by the path in their stacks.
   std::map<std::string, std::vector<std::string>, std::less<>> sources;
+  // The files in any stack that belong to libraries other than the toolkit. Unset if none do.
+  std::optional<std::vector<std::string>> library_files;
   std::optional<Runner> runner;  // Older files have neither this nor the shard.
   std::optional<Shard> shard;
   // The metrics that a later warpcheck saved, and that the Profiles here therefore lack. This is
@@ -109,7 +111,7 @@ struct Results {
   std::set<std::string> unknown_metrics;
 };
 
-// Fills in `sources` from this machine's files.
+// Fills in `sources` and `library_files` from this machine's files.
 void AttachSources(Results& results);
 
 // Creates the folder, and in it a file named "*.json" that no other process on any machine would

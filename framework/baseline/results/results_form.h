@@ -123,6 +123,7 @@ void Members(auto& member, Tag<Results>, auto& results) {
   member("tests", results.tests);
   member("shared_profiles", results.shared_profiles);
   member("sources", results.sources);
+  member("library_files", results.library_files);
   member("runner", results.runner);
   member("shard", results.shard);
 }

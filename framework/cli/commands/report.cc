@@ -19,6 +19,7 @@
 #include "cli/results/result_set.h"
 #include "core/describe.h"
 #include "report/wording.h"
+#include "source/libraries.h"
 
 namespace warpcheck::internal::cli {
 namespace {
@@ -46,6 +47,8 @@ class EntryMaker {
       : process_(process), checkout_(process.results, root) {
     for (const auto& [path, lines] : process.results.sources)
       (*sources_)[checkout_.InRepository(path)] = lines;
+    for (const std::string& path : process.results.library_files.value_or(std::vector<std::string>()))
+      NoteLibraryFile(checkout_.InRepository(path));
   }
 
   std::vector<ReportEntry> Entries() const {
@@ -83,13 +86,16 @@ class EntryMaker {
     return frames;
   }
 
+  Stack InCheckout(const Stack& stack) const {
+    std::vector<std::vector<SourceLocation>> alternatives;
+    for (const auto& chain : stack.alternatives()) alternatives.push_back(InCheckout(chain));
+    return {InCheckout(stack.frames()), std::move(alternatives)};
+  }
+
   Profile InCheckout(const Profile& profile) const {
     Measurement measurement = profile.measurement();
-    for (Site& site : measurement.sites) {
-      std::vector<std::vector<SourceLocation>> alternatives;
-      for (const auto& chain : site.stack.alternatives()) alternatives.push_back(InCheckout(chain));
-      site.stack = Stack(InCheckout(site.stack.frames()), std::move(alternatives));
-    }
+    for (Site& site : measurement.sites) site.stack = InCheckout(site.stack);
+    for (Gap& gap : measurement.gaps) gap.stack = InCheckout(gap.stack);
     return Profile(std::move(measurement));
   }
 
@@ -102,11 +108,8 @@ class EntryMaker {
     entry.profile = InCheckout(named.profile);
     entry.origin = Describe(named.profile.origin());
     if (named.check != nullptr) AddCheck(*named.check, entry);
-    const Measurement& measurement = named.profile.measurement();
-    for (const Gap& gap : measurement.gaps) {
-      std::string note = DescribeGap(gap);
-      if (std::ranges::count(entry.notes, note) == 0) entry.notes.push_back(std::move(note));
-    }
+    const Measurement& measurement = entry.profile.measurement();
+    for (std::string& gap : DescribeGaps(measurement)) entry.notes.push_back(std::move(gap));
     entry.notes.insert(entry.notes.end(), measurement.warnings.begin(), measurement.warnings.end());
     return entry;
   }

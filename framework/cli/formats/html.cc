@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 #include <set>
+#include <span>
 #include <utility>
 
 #include <fmt/core.h>
@@ -126,25 +127,45 @@ json TrafficData(const Profile& profile) {
 }
 
 SourceLocation PlaceOf(const SiteGroup& group) {
-  return group.frames.empty() ? SourceLocation{DescribePlace(group.total.stack), 0}
-                              : group.frames.front();
+  const Place& place = group.place;
+  return place.frames.empty() ? SourceLocation{place.name, 0} : place.frames.front();
+}
+
+json FramesData(const ReportEntry& entry, std::span<const SourceLocation> frames) {
+  json lines = json::array();
+  for (const SourceLocation& frame : frames) {
+    const std::string* text = entry.SourceLine(frame);
+    lines.push_back(fmt::format("{}  {}", ShortLocation(frame),
+                                text == nullptr ? "" : Abridge(Trim(*text), kLongestLine)));
+  }
+  return lines;
+}
+
+// The whole stack of the group's worst instruction, for the page to unfold. It is null if the page
+// shows all of it anyway, or all but the toolkit's wrapper of an intrinsic that the user called.
+json FoldedData(const ReportEntry& entry, const SiteGroup& group) {
+  const Stack& stack = group.total.stack;
+  const std::vector<SourceLocation>& shown = group.place.frames;
+  const std::size_t outside_toolkit = UserFrames(stack).size();
+  if (stack.size() == shown.size() || (outside_toolkit != 0 && outside_toolkit == shown.size())) {
+    return {};
+  }
+  return {{"hidden", stack.size() - shown.size()},
+          {"lead", std::ranges::find(stack, PlaceOf(group)) - stack.begin()},
+          {"frames", FramesData(entry, stack.frames())}};
 }
 
 json AccessData(const ReportEntry& entry, const SiteGroup& group) {
   const Site& site = group.total;
   const bool is_local = site.space == Space::kLocal;
-  json inlined = json::array();
-  for (std::size_t depth = 1; depth < group.frames.size(); ++depth) {
-    const std::string* text = entry.SourceLine(group.frames[depth]);
-    inlined.push_back(fmt::format("{}  {}", ShortLocation(group.frames[depth]),
-                                  text == nullptr ? "" : Abridge(Trim(*text), kLongestLine)));
-  }
+  const std::span<const SourceLocation> frames = group.place.frames;
   return {{"what", DescribeAccess(site)},
-          {"place", DescribePlace(site.stack)},
+          {"place", group.place.name},
           {"file", PlaceOf(group).file},
           {"line", PlaceOf(group).line},
-          {"inlined", std::move(inlined)},
-          {"callers", DescribeCallers(site.stack)},
+          {"inlined", FramesData(entry, frames.empty() ? frames : frames.subspan(1))},
+          {"folded", FoldedData(entry, group)},
+          {"callers", group.place.doubt},
           {"shared", site.space == Space::kShared},
           {"atomic", site.kind == Kind::kAtomic},
           {"width", site.width},
@@ -208,7 +229,7 @@ std::string KernelFacts(const Profile& profile, const std::string& name) {
 
 // The kernel with the worst access comes first.
 json KernelsData(const ReportEntry& entry, JsonPool& excerpts) {
-  std::vector<SiteGroup> groups = GroupSites(entry.profile.sites());
+  std::vector<SiteGroup> groups = GroupSites(entry.profile);
   json kernels = json::array();
   while (!groups.empty()) {
     const std::string name = groups.front().total.kernel;

@@ -164,12 +164,13 @@ std::vector<Blame> BlameLines(const ReportEntry& entry) {
   for (const MetricRow& row : TellingRegressions(entry.rows)) {
     for (const SiteGroup& group : GuiltyGroups(entry.profile, row)) {
       Blame blame;
-      blame.site = DescribeSite(group.total, group.instructions);
+      blame.site = DescribeGroup(group);
       blame.cure = CureForWaste(group.total);
       if (lines.size() == kMostBlamed) return lines;
       if (std::ranges::count(lines, blame.site, &Blame::site) != 0) continue;
-      if (!group.frames.empty()) blame.location = group.frames.front();
-      if (const std::string* text = entry.SourceLine(blame.location)) {
+      blame.location = group.place.NearestOwnLine();
+      const std::vector<SourceLocation>& frames = group.place.frames;
+      if (const std::string* text = frames.empty() ? nullptr : entry.SourceLine(frames.front())) {
         blame.quote = QuoteSource(*text);
       }
       lines.push_back(std::move(blame));

@@ -107,8 +107,8 @@ std::string DescribeTraffic(const ReportEntry& entry);
 
 // A source line that is to blame.
 struct Blame {
-  SourceLocation location;  // In the kernel. The file is empty if there is no line information.
-  std::string site;         // As DescribeSite gives it.
+  SourceLocation location;  // The user's if there is one. The file is empty if there is no line.
+  std::string site;         // As DescribeGroup gives it.
   std::string quote;        // May be empty, as may the cure.
   std::string cure;
 };

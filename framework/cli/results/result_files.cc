@@ -10,6 +10,7 @@
 
 #include "baseline/files/safe_io.h"
 #include "baseline/results/results_form.h"
+#include "source/libraries.h"
 
 namespace warpcheck::internal::cli {
 namespace {
@@ -104,6 +105,7 @@ Results ReadResults(const fs::path& file) {
   }
   if (const auto& shard = results.shard; shard && shard->index >= shard->total)
     source.Reject(fmt::format("there is no shard {} among {}", shard->index, shard->total));
+  if (results.library_files) std::ranges::for_each(*results.library_files, NoteLibraryFile);
   return results;
 }
 

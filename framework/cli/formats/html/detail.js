@@ -81,7 +81,18 @@ function costButton(access, most, draw) {
       access.ideal !== null && html("span", { class: "muted" }, ` / ${each(access.ideal)}`)));
 }
 
-// A line's row, and under it the functions that it inlines, any doubt about it, and the cures.
+// The whole stacks of a line's accesses, closed until they are asked for. Equal ones are shown once.
+function foldedStacks(accesses) {
+  const byFrames = new Map(accesses.filter((access) => access.folded).map((access) =>
+    [access.folded.frames.join("\n"), access]));
+  return [...byFrames.values()].map(({ what, folded: { hidden, lead, frames } }) =>
+    html("details", {},
+      html("summary", {}, count(hidden, "more frame"), byFrames.size > 1 && `, of the ${what}`),
+      frames.map((frame, depth) => html("code", { class: depth === lead ? "lead" : null }, frame))));
+}
+
+// A line's row, and under it the functions that it inlines, the frames that are folded away, any
+// doubt about it, and the cures.
 function sourceRows(line, text, accesses, most, draw) {
   const kind = accesses.length === 0 ? null : `costly${accesses.some(isWasteful) ? " hot" : ""}`;
   const remark = (role, content) =>
@@ -94,6 +105,7 @@ function sourceRows(line, text, accesses, most, draw) {
       kind && html("td", { class: "costs" }, accesses.map((each) => costButton(each, most, draw)))),
     distinct(accesses.flatMap((access) => access.inlined)).map((frame) =>
       remark("text inlined", html("code", {}, `  ↳ ${frame}`))),
+    foldedStacks(accesses).map((stack) => remark("folded", stack)),
     distinct(accesses.map((access) => access.callers)).map((callers) =>
       remark("doubt", `caller uncertain: ${callers}`)),
     distinct(accesses.map((access) => access.cure)).map((cure) => remark("cure", cure)),
@@ -102,10 +114,11 @@ function sourceRows(line, text, accesses, most, draw) {
 
 function kernelSection(kernel, excerpts, draw) {
   const most = Math.max(...kernel.accesses.map((access) => access.transactions ?? 0));
-  const rows = kernel.excerpts.map((index) => excerpts[index]).map(({ file, first, lines }) => [
+  const shown = kernel.excerpts.map((index) => excerpts[index]);
+  const rows = shown.map(({ file, first, lines }, at) => [
     html("tr", { class: "file" },
-      html("td", { colspan: 2 }, file),
-      html("td", { class: "costs" }, "total, and actual / ideal for each request")),
+      html("td", { colspan: 2 }, file === shown[at - 1]?.file ? "⋯" : file),
+      html("td", { class: "costs" }, at === 0 && "total, and actual / ideal for each request")),
     lines.map((text, step) => {
       const here = kernel.accesses.filter((at) => at.file === file && at.line === first + step);
       return sourceRows(first + step, text, here, most, draw);
