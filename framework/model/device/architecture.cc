@@ -13,48 +13,9 @@ namespace {
 // The architecture of a process that has no device code at all.
 constexpr int kFallbackCapability = 90;
 
-// Each row is a name, its rules and its chip. They are in order, oldest first.
-// clang-format off
-constexpr Architecture kArchitectures[] = {
-    {"sm_13", &kGt200Rules, {.sm_count = 30}},
-    {"sm_20", &kFermiRules, {.sm_count = 16}},
-    {"sm_20_nol1", &kFermiNoL1Rules, {.sm_count = 16}},
-    {"sm_35", &kKeplerRules, {.sm_count = 15}},
-    {"sm_35_l1", &kKeplerL1Rules, {.sm_count = 15}},
-    {"sm_70", &kVoltaRules, {.capability = 70, .sm_count = 80, .threads_per_sm = 2048,
-      .blocks_per_sm = 32, .shared_kib_per_sm = 96, .l2_mib = 6, .memory_gib = 16}},
-    {"sm_75", &kVoltaRules, {.capability = 75, .sm_count = 40, .threads_per_sm = 1024,
-      .blocks_per_sm = 16, .shared_kib_per_sm = 64, .l2_mib = 4, .memory_gib = 16}},
-    {"sm_80", &kVoltaRules, {.capability = 80, .sm_count = 108, .threads_per_sm = 2048,
-      .blocks_per_sm = 32, .shared_kib_per_sm = 164, .l2_mib = 40, .memory_gib = 40}},
-    {"sm_86", &kVoltaRules, {.capability = 86, .sm_count = 82, .threads_per_sm = 1536,
-      .blocks_per_sm = 16, .shared_kib_per_sm = 100, .l2_mib = 6, .memory_gib = 24}},
-    {"sm_87", &kVoltaRules, {.capability = 87, .sm_count = 16, .threads_per_sm = 1536,
-      .blocks_per_sm = 16, .shared_kib_per_sm = 164, .l2_mib = 4, .memory_gib = 32}},
-    {"sm_88", &kVoltaRules, {.capability = 88, .sm_count = 12, .threads_per_sm = 1536,
-      .blocks_per_sm = 16, .shared_kib_per_sm = 100, .l2_mib = 4, .memory_gib = 12}},
-    {"sm_89", &kVoltaRules, {.capability = 89, .sm_count = 128, .threads_per_sm = 1536,
-      .blocks_per_sm = 24, .shared_kib_per_sm = 100, .l2_mib = 72, .memory_gib = 24}},
-    {"sm_90", &kVoltaRules, {.capability = 90, .sm_count = 132, .threads_per_sm = 2048,
-      .blocks_per_sm = 32, .shared_kib_per_sm = 228, .l2_mib = 50, .memory_gib = 80}},
-    {"sm_100", &kVoltaRules, {.capability = 100, .sm_count = 148, .threads_per_sm = 2048,
-      .blocks_per_sm = 32, .shared_kib_per_sm = 228, .l2_mib = 126, .memory_gib = 180}},
-    {"sm_103", &kVoltaRules, {.capability = 103, .sm_count = 148, .threads_per_sm = 2048,
-      .blocks_per_sm = 32, .shared_kib_per_sm = 228, .l2_mib = 126, .memory_gib = 180}},
-    {"sm_107", &kVoltaRules, {.capability = 107, .sm_count = 148, .threads_per_sm = 1024,
-      .blocks_per_sm = 16, .shared_kib_per_sm = 228, .l2_mib = 126, .memory_gib = 180}},
-    {"sm_110", &kVoltaRules, {.capability = 110, .sm_count = 20, .threads_per_sm = 1536,
-      .blocks_per_sm = 24, .shared_kib_per_sm = 228, .l2_mib = 32, .memory_gib = 128}},
-    {"sm_120", &kVoltaRules, {.capability = 120, .sm_count = 170, .threads_per_sm = 1536,
-      .blocks_per_sm = 24, .shared_kib_per_sm = 100, .l2_mib = 96, .memory_gib = 32}},
-    {"sm_121", &kVoltaRules, {.capability = 121, .sm_count = 48, .threads_per_sm = 1536,
-      .blocks_per_sm = 24, .shared_kib_per_sm = 100, .l2_mib = 24, .memory_gib = 128}},
-};
-// clang-format on
-
 [[noreturn]] void RefuseArchitecture(std::string_view cause) {
   std::string names;
-  for (const Architecture& each : kArchitectures) {
+  for (const Architecture& each : Architectures()) {
     names += fmt::format("{}{}", names.empty() ? "" : ", ", each.name);
   }
   throw Error(
@@ -63,18 +24,18 @@ constexpr Architecture kArchitectures[] = {
 
 // The oldest chip that can run this PTX, or else the newest.
 Chip ChipFor(int ptx_capability) {
-  const auto* fit = std::ranges::find_if(kArchitectures, [&](const Architecture& each) {
-    return each.chip.capability >= ptx_capability;
-  });
-  return (fit == std::end(kArchitectures) ? fit - 1 : fit)->chip;
+  const std::span<const Architecture> all = Architectures();
+  const auto fit = std::ranges::find_if(
+      all, [&](const Architecture& each) { return each.chip.capability >= ptx_capability; });
+  return (fit == all.end() ? fit - 1 : fit)->chip;
 }
 
 }  // namespace
 
 Architecture ChooseArchitecture(std::optional<std::string_view> name, const BuiltFor& binary) {
   const std::string newest = fmt::format("sm_{}", binary.newest.value_or(kFallbackCapability));
-  const auto* found = std::ranges::find(kArchitectures, name.value_or(newest), &Architecture::name);
-  if (found == std::end(kArchitectures)) {
+  const Architecture* found = FindArchitecture(name.value_or(newest));
+  if (found == nullptr) {
     RefuseArchitecture(
         name ? fmt::format("The model has no architecture \"{}\".", *name)
              : fmt::format("The newest architecture in this binary is {}, which the model has "

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <climits>
 
-#include <cuda_occupancy.h>
 #include <fmt/core.h>
 
 #include "core/kernel_name.h"
@@ -12,7 +11,6 @@
 namespace warpcheck::internal::model {
 namespace {
 
-constexpr int kRegistersPerSm = 64 * 1024;
 constexpr int kWarpSize = 32;
 // The model has no clock. These keep programs that divide by them running.
 constexpr int kNominalClockKhz = 1'000'000;
@@ -190,31 +188,10 @@ cudaFuncAttributes AttributesOf(const LoadedKernel& loaded, const Chip& chip) {
   return attributes;
 }
 
-namespace {
-
-// Returns nothing if the toolkit's calculator does not know the architecture.
-std::optional<int> BlocksThatFit(const cudaFuncAttributes& kernel, const Architecture& architecture,
-                                 int threads, std::size_t dynamic_shared_bytes) {
-  cudaOccDeviceProp device(PropertiesOf(architecture));
-  // Older toolkits do not know sm_107. It has the sizes of shared memory that sm_100 has, and its
-  // lower limit on blocks is applied below.
-  if (architecture.chip.capability == 107) device.computeMinor = 0;
-  const cudaOccFuncAttributes attributes(kernel);
-  const cudaOccDeviceState state;
-  cudaOccResult result{};
-  if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &attributes, &state, threads,
-                                              dynamic_shared_bytes) != CUDA_OCC_SUCCESS) {
-    return std::nullopt;
-  }
-  return std::min(result.activeBlocksPerMultiprocessor, architecture.chip.blocks_per_sm);
-}
-
-}  // namespace
-
 int ResidentBlocks(const LoadedKernel& loaded, const Architecture& architecture, int threads,
                    std::size_t dynamic_shared_bytes) {
-  const std::optional<int> blocks = BlocksThatFit(AttributesOf(loaded, architecture.chip),
-                                                  architecture, threads, dynamic_shared_bytes);
+  const std::optional<int> blocks = BlocksThatFit(
+      architecture.chip, AttributesOf(loaded, architecture.chip), threads, dynamic_shared_bytes);
   if (blocks) return *blocks;
   throw Error(fmt::format(
       "The model cannot tell the occupancy of {} on {}. Build warpcheck with a CUDA toolkit that "
@@ -231,10 +208,10 @@ std::optional<double> OccupancyOf(const LoadedKernel& loaded, const Architecture
   attributes.sharedSizeBytes += use.shared_spill_bytes.value_or(0);
   const auto threads = static_cast<int>(Volume(launch.block));
   const int blocks =
-      BlocksThatFit(attributes, architecture, threads, launch.dynamic_shared_bytes).value_or(0);
+      BlocksThatFit(architecture.chip, attributes, threads, launch.dynamic_shared_bytes)
+          .value_or(0);
   if (blocks == 0) return std::nullopt;
-  const int warps = blocks * ((threads + kWarpSize - 1) / kWarpSize);
-  return 100.0 * warps * kWarpSize / architecture.chip.threads_per_sm;
+  return OccupancyOfBlocks(architecture.chip, blocks, threads);
 }
 
 }  // namespace warpcheck::internal::model

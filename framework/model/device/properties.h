@@ -6,16 +6,15 @@
 
 #include <cuda_runtime_api.h>
 
+#include "chips/occupancy.h"
 #include "model/device/architecture.h"
 #include "model/loader/loaded_binary.h"
 #include "model/machine/launch.h"
 
 namespace warpcheck::internal::model {
 
-constexpr int kMaxThreadsPerBlock = 1024;
 constexpr Extent kMaxBlock = {1024, 1024, 64};
 constexpr Extent kMaxGrid = {0x7FFFFFFF, 65535, 65535};
-constexpr int kDefaultSharedBytesPerBlock = 48 * 1024;
 constexpr int kPitchAlignment = 512;
 
 cudaDeviceProp PropertiesOf(const Architecture& architecture);
