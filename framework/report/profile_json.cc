@@ -101,7 +101,16 @@ void Members(auto& member, Tag<Transfers>, auto& transfers) {
   member("uncounted_call", transfers.uncounted_call);
 }
 
-void Members(auto& member, Tag<SampleAccess>, auto& sample) { member("offsets", sample.offsets); }
+void Members(auto& member, Tag<SampleAccess>, auto& sample) {
+  member("offsets", sample.offsets);
+  MemberUnless(member, "cost", sample.transactions, 0);
+  MemberUnless(member, "boundary", sample.origin, 0);
+  MemberUnless(member, "matrices", sample.matrices, 0);
+  MemberUnless(member, "past_l1", sample.past_l1, false);
+  member("source_offsets", sample.sources);
+  MemberUnless(member, "reach_start", sample.reach_start, 0);
+  MemberUnless(member, "reach_end", sample.reach_end, 0);
+}
 
 void Members(auto& member, Tag<SizedTraffic>, auto& sized) {
   member("transactions_32", sized.transactions[0]);

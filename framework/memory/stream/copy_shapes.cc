@@ -42,7 +42,7 @@ void CopyShapes::Add(const WarpRequest& request) {
     ++each.requests;
     return;
   }
-  counted_.push_back({.shape = shape, .hash = hash, .requests = 1});
+  counted_.push_back({.shape = shape, .hash = hash, .requests = 1, .first_destinations = to});
 }
 
 }  // namespace warpcheck::internal

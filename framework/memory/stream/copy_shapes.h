@@ -27,6 +27,7 @@ class CopyShapes {
     Shape shape;
     U64 hash = 0;
     U64 requests = 0;
+    Destinations first_destinations;  // Where the first of them really wrote.
   };
 
   // The request's pattern must have destinations.

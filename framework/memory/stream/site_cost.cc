@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "memory/rules/touched_cells.h"
+
 namespace warpcheck::internal {
 namespace {
 
@@ -12,14 +14,43 @@ bool IsWorse(const Cost& a, const Cost& b) {
          std::pair(b.transactions - b.ideal_transactions, b.transactions);
 }
 
-SampleAccess SampleOf(const Request& request) {
+// The start of the line that holds the request's lowest address.
+U64 FirstLineOf(const Request& request) {
   U64 lowest = ~U64{0};
   for (const int lane : Lanes(request.active)) lowest = std::min(lowest, request.addresses[lane]);
-  SampleAccess sample;
-  sample.offsets.fill(-1);
+  return lowest / kLineBytes * kLineBytes;
+}
+
+std::array<S64, kLanes> OffsetsOf(const Request& request) {
+  const U64 first_line = FirstLineOf(request);
+  std::array<S64, kLanes> offsets;
+  offsets.fill(-1);
   for (const int lane : Lanes(request.active)) {
-    sample.offsets[lane] = static_cast<S64>(request.addresses[lane] - lowest / 128 * 128);
+    offsets[lane] = static_cast<S64>(request.addresses[lane] - first_line);
   }
+  return offsets;
+}
+
+// ldmatrix and stmatrix ignore the addresses of all lanes but eight for each matrix.
+Mask LanesWithAddresses(const Access& access, Mask active) {
+  constexpr int kRowsOfMatrix = 8;
+  if (access.mechanism != Mechanism::kPlain || access.matrices == 0) return active;
+  return active & kAllLanes >> (kLanes - kRowsOfMatrix * access.matrices);
+}
+
+SampleAccess SampleOf(const Access& access, Request request, const Cost& cost) {
+  SampleAccess sample{.transactions = cost.transactions,
+                      .past_l1 = access.cache == CachePolicy::kPastL1};
+  const bool is_shared = access.space == Space::kShared;
+  if (const Destinations* to = request.destinations; is_shared && to != nullptr) {
+    sample.sources = OffsetsOf(request);
+    request = {to->addresses, to->lanes};
+  } else if (access.mechanism == Mechanism::kPlain) {
+    sample.matrices = access.matrices;
+    request.active = LanesWithAddresses(access, request.active);
+  }
+  sample.offsets = OffsetsOf(request);
+  if (is_shared) sample.origin = FirstLineOf(request);
   return sample;
 }
 
@@ -27,6 +58,7 @@ SampleAccess SampleOf(const Request& request) {
 
 void SiteCost::Add(const SiteCost& other) {
   total.Add(other.total);
+  reach.Add(other.reach);
   if (!IsWorse(other.worst, worst)) return;
   worst = other.worst;
   sample = other.sample;
@@ -37,20 +69,26 @@ SiteMeter::SiteMeter(const RequestSite& site, const MemoryRules& rules)
 
 const std::vector<SiteCost>& SiteMeter::Finish() {
   for (const U64 base : examples_) Price(pattern_, base, std::exchange(CountOfPhase(base), 0));
+  if (!examples_.empty()) NoteReach(pattern_, std::exchange(bases_, {}));
   examples_.clear();
   PriceCopies();
+  for (SiteCost& cost : costs_) cost.reach = reach_;
   pattern_id_ = kNoPattern;
   return costs_;
 }
 
 void SiteMeter::AddWithNewPattern(const WarpRequest& request) {
-  if (request.pattern->destinations != nullptr) {
+  if (const Destinations* to = request.pattern->destinations) {
+    for (const int lane : Lanes(to->lanes)) reach_.Add(to->addresses[lane]);
     copies_.Add(request);
     if (copies_.full()) PriceCopies();
     return;
   }
   Finish();
-  if (request.pattern->id == LanePattern::kOneOff) return Price(*request.pattern, request.base, 1);
+  if (request.pattern->id == LanePattern::kOneOff) {
+    NoteReach(*request.pattern, {request.base, request.base});
+    return Price(*request.pattern, request.base, 1);
+  }
   pattern_ = *request.pattern;
   pattern_id_ = pattern_.id;
   phase_mask_ = rules_->Period(pattern_.space) - 1;
@@ -72,8 +110,8 @@ void SiteMeter::Price(const LanePattern& pattern, U64 base, U64 times) {
 }
 
 void SiteMeter::PriceCopies() {
-  for (const auto& [shape, hash, times] : copies_.counted()) {
-    const Request request{shape.sources, shape.reading, &shape.destinations};
+  for (const auto& [shape, hash, times, destinations] : copies_.counted()) {
+    const Request request{shape.sources, shape.reading, &destinations};
     Access access = site_->access;
     access.space = Space::kGlobal;
     if (shape.reading == 0) {
@@ -88,14 +126,20 @@ void SiteMeter::PriceCopies() {
   copies_.Clear();
 }
 
+void SiteMeter::NoteReach(const LanePattern& pattern, const AddressRange& bases) {
+  if (pattern.space != Space::kShared || pattern.is_remote) return;
+  for (const int lane : Lanes(LanesWithAddresses(site_->access, pattern.lanes))) {
+    reach_.Add({bases.lowest + pattern.offsets[lane], bases.highest + pattern.offsets[lane]});
+  }
+}
+
 void SiteMeter::Charge(const Access& access, const Request& request, U64 times) {
   SiteCost& sum = CostOf(access);
   const Cost cost = rules_->CostOf(access, request);
   sum.total.Add(cost, times);
   if (request.copy != nullptr || !IsWorse(cost, sum.worst)) return;
   sum.worst = cost;
-  const Destinations* to = access.space == Space::kShared ? request.destinations : nullptr;
-  sum.sample = SampleOf(to != nullptr ? Request{to->addresses, to->lanes} : request);
+  sum.sample = SampleOf(access, request, cost);
 }
 
 SiteCost& SiteMeter::CostOf(const Access& access) {

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include <warpcheck/site.h>
@@ -11,6 +12,19 @@
 #include "memory/stream/request_stream.h"
 
 namespace warpcheck::internal {
+
+// The lowest and the highest of some addresses.
+struct AddressRange {
+  U64 lowest = ~U64{0};
+  U64 highest = 0;
+
+  bool empty() const { return lowest > highest; }
+  void Add(U64 address) { Add({address, address}); }
+  void Add(const AddressRange& other) {
+    lowest = std::min(lowest, other.lowest);
+    highest = std::max(highest, other.highest);
+  }
+};
 
 // The sum over a site's requests of one kind, by one mechanism, in one space. A site has several of
 // these if its address is generic, if it is a cp.async, or if it is an atomic that loads before it
@@ -23,6 +37,7 @@ struct SiteCost {
   Cost total;
   Cost worst;           // Of the single request with the most excess, the first among equals.
   SampleAccess sample;  // That request's lanes.
+  AddressRange reach;   // Of all the requests, in the block's own shared memory.
 
   void Add(const SiteCost& other);
 };
@@ -53,6 +68,7 @@ class SiteMeter {
 
   U64& CountOfPhase(U64 base) { return counts_[(base & phase_mask_) >> phase_shift_]; }
   void Count(U64 base) {
+    bases_.Add(base);
     if (CountOfPhase(base)++ == 0) [[unlikely]] {
       examples_.push_back(base);
     }
@@ -61,6 +77,7 @@ class SiteMeter {
   void AddWithNewPattern(const WarpRequest& request);
   void Price(const LanePattern& pattern, U64 base, U64 times);
   void PriceCopies();
+  void NoteReach(const LanePattern& pattern, const AddressRange& bases);
   void Charge(const Access& access, const Request& request, U64 times);
   SiteCost& CostOf(const Access& access);
 
@@ -68,6 +85,7 @@ class SiteMeter {
   U64 pattern_id_ = kNoPattern;
   U64 phase_mask_ = 0;
   int phase_shift_;
+  AddressRange bases_;         // Of the requests that have been counted.
   std::vector<U64> counts_;    // By phase.
   std::vector<U64> examples_;  // One base address for each phase that has a count.
   LanePattern pattern_;
@@ -76,6 +94,7 @@ class SiteMeter {
   const RequestSite* site_;
   const MemoryRules* rules_;
   std::vector<SiteCost> costs_;
+  AddressRange reach_;
 };
 
 }  // namespace warpcheck::internal

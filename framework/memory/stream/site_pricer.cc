@@ -97,6 +97,10 @@ std::vector<Site> SitePricer::Sites() const {
       site.ideal_source_sectors = source.ideal_transactions;
     }
     if (total.cost.worst.transactions != 0) site.sample = total.cost.sample;
+    if (site.sample && site.space == Space::kShared && !total.cost.reach.empty()) {
+      site.sample->reach_start = total.cost.reach.lowest;
+      site.sample->reach_end = total.cost.reach.highest + site.width;
+    }
   }
   return sites;
 }

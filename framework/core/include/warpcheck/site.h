@@ -103,6 +103,17 @@ class WARPCHECK_API Stack {
 // boundary, and -1 marks an inactive lane.
 struct SampleAccess {
   std::array<std::int64_t, 32> offsets{};
+
+  // The rest is what it takes to price the request again, as a report does to try a cure.
+  std::uint64_t transactions = 0;  // What this request cost. 0 if that was not saved.
+  std::uint64_t origin = 0;        // In shared memory, the address of that boundary.
+  int matrices = 0;                // How many an ldmatrix or stmatrix moves.
+  bool past_l1 = false;            // Whether it asks to bypass L1, as cp.async.cg does.
+  // For the shared side of a cp.async, the offsets of its sources in global memory.
+  std::optional<std::array<std::int64_t, 32>> sources = std::nullopt;
+  // In shared memory, all the site's requests lay between these addresses. Both are 0 if not known.
+  std::uint64_t reach_start = 0;
+  std::uint64_t reach_end = 0;
 };
 
 // Global or local traffic on a GPU older than Volta, whose transactions come in several sizes.
