@@ -52,7 +52,8 @@ SettingParser AsCount(Member Settings::* member) {
 
 // The folders are separated by colons, as in PATH.
 SettingParser AsFolders(std::vector<std::filesystem::path> Settings::* member) {
-  return {.placeholder = "FOLDER:...", .store = [member](std::string_view text, Settings& settings) {
+  return {.placeholder = "FOLDER:...",
+          .store = [member](std::string_view text, Settings& settings) {
             while (!text.empty()) {
               const std::string_view folder = text.substr(0, text.find(':'));
               if (!folder.empty()) (settings.*member).emplace_back(folder);

@@ -9,7 +9,8 @@
 #include "core/catalogue.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
-#include "report/cures.h"
+#include "report/cures/cures.h"
+#include "report/cures/occupancy.h"
 #include "report/site_groups.h"
 #include "report/wording.h"
 #include "source/source_files.h"
@@ -44,16 +45,22 @@ std::string ListGroup(const SiteGroup& group) {
   return text;
 }
 
+std::string_view LeadingSourceLine(const SiteGroup& group) {
+  const std::vector<SourceLocation>& frames = group.place.frames;
+  return frames.empty() ? "" : SourceText(frames.front()).value_or("");
+}
+
 std::string ListGroups(std::span<const SiteGroup> groups,
-                       const std::function<std::string(const Site&)>& cure_for) {
+                       const std::function<std::string(const SiteGroup&)>& cure_for) {
   const auto listed = groups.first(std::min(groups.size(), kMostListed));
+  std::vector<std::string> cures(listed.size());
+  std::ranges::transform(listed, cures.begin(), cure_for);
   std::string text;
   for (std::size_t i = 0; i < listed.size(); ++i) {
     text += ListGroup(listed[i]);
     // Neighbours with the same cure share it.
-    const std::string cure = cure_for(listed[i].total);
-    const bool repeats = i + 1 < listed.size() && cure_for(listed[i + 1].total) == cure;
-    if (!cure.empty() && !repeats) text += IndentedLine(cure);
+    const bool repeats = i + 1 < listed.size() && cures[i + 1] == cures[i];
+    if (!cures[i].empty() && !repeats) text += IndentedLine(cures[i]);
   }
   text += CountOfUnlisted(groups.size());
   if (std::ranges::any_of(listed, [](const SiteGroup& each) { return each.total.stack.empty(); })) {
@@ -64,17 +71,29 @@ std::string ListGroups(std::span<const SiteGroup> groups,
   return text;
 }
 
-std::string ListKernels(const Profile& profile, const Metric& metric) {
-  std::vector<std::pair<double, std::string_view>> values;
+std::string ListWaste(const Profile& profile, std::span<const Site> sites) {
+  return ListGroups(GroupSites(profile, sites), [&](const SiteGroup& group) {
+    return CureForWaste(group.total, profile, LeadingSourceLine(group));
+  });
+}
+
+// The worst come first. `rise` is that of the metric over all of them.
+std::string ListKernels(const Profile& profile, const Metric& metric, double rise) {
+  std::vector<std::pair<double, const KernelInfo*>> values;
   for (const KernelInfo& kernel : profile.kernels()) {
-    if (const auto value = metric.from_kernels({&kernel, 1}))
-      values.emplace_back(*value, kernel.name);
+    if (const auto value = metric.from_kernels({&kernel, 1})) values.emplace_back(*value, &kernel);
   }
-  std::ranges::stable_sort(values, std::greater(), [](const auto& each) { return each.first; });
+  std::ranges::stable_sort(
+      values, [&](const auto& a, const auto& b) { return IsWorse(metric.name, b.first, a.first); });
   std::string text;
-  for (const auto& [value, name] : std::span(values).first(std::min(values.size(), kMostListed))) {
-    text += IndentedLine(fmt::format("{}  {}", ShortKernelName(name),
+  for (const auto& [value, kernel] :
+       std::span(values).first(std::min(values.size(), kMostListed))) {
+    text += IndentedLine(fmt::format("{}  {}", ShortKernelName(kernel->name),
                                      FormatMetric(metric.name, value, profile.origin())));
+    // The occupancy of the work is that of its worst kernel.
+    if (metric.name != "theoretical_occupancy" || rise > 0 || value != values[0].first) continue;
+    const std::string cure = CureForOccupancy(*kernel, profile.origin(), value - rise);
+    if (!cure.empty()) text += IndentedLine(cure);
   }
   return text + CountOfUnlisted(values.size());
 }
@@ -92,12 +111,15 @@ std::string ListWarnings(const Profile& profile) {
 std::string ExplainRise(const Profile& profile, std::string_view name, double rise) {
   const Metric* metric = FindMetric(name);
   if (const auto* formula = metric != nullptr ? metric->FormulaOn(profile.origin()) : nullptr) {
-    return ListGroups(Culprits(profile, *formula, rise), CureForWaste);
+    return ListGroups(Culprits(profile, *formula, rise), [&](const SiteGroup& group) {
+      return CureForRise(group, profile, *metric, rise, LeadingSourceLine(group));
+    });
   }
-  if (metric != nullptr && metric->from_kernels != nullptr) return ListKernels(profile, *metric);
+  if (metric != nullptr && metric->from_kernels != nullptr)
+    return ListKernels(profile, *metric, rise);
   if (profile.sites().empty()) return {};
   return IndentedLine("a hardware counter has no source lines; these are the costliest accesses:") +
-         ListGroups(GroupSites(profile), CureForWaste);
+         ListWaste(profile, profile.sites());
 }
 
 std::string ExplainMetric(const Profile& profile, std::string_view metric) {
@@ -105,11 +127,11 @@ std::string ExplainMetric(const Profile& profile, std::string_view metric) {
 }
 
 std::string ExplainWaste(const Profile& profile, std::span<const Site> sites) {
-  return ListGroups(GroupSites(profile, sites), CureForWaste) + ListWarnings(profile);
+  return ListWaste(profile, sites) + ListWarnings(profile);
 }
 
 std::string ExplainNarrow(const Profile& profile, std::span<const Site> sites, int wanted_bytes) {
-  const auto cure = [&](const Site&) { return CureForNarrowAccess(wanted_bytes); };
+  const auto cure = [&](const SiteGroup&) { return CureForNarrowAccess(wanted_bytes); };
   return ListGroups(GroupSites(profile, sites), cure) + ListWarnings(profile);
 }
 

@@ -40,7 +40,8 @@ std::size_t WrapperFrames(const Frames& chain, const std::vector<Frames>& all) {
   std::optional<std::size_t> depth;
   for (const Frames& other : all) {
     if (other.empty() || other == chain) continue;
-    depth = std::min({depth.value_or(chain.size() - 1), CommonFrames(chain, other), other.size() - 1});
+    depth =
+        std::min({depth.value_or(chain.size() - 1), CommonFrames(chain, other), other.size() - 1});
   }
   return depth.value_or(0);
 }

@@ -1,6 +1,7 @@
 #include "report/site_groups.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <numeric>
 #include <string>
@@ -10,11 +11,12 @@
 namespace warpcheck::internal {
 namespace {
 
-// How many times its ideal a site costs, rounded up. Grouping by this keeps `a[i]` apart from `b[32
-// * i]` on one line, whose average would describe neither.
-std::uint64_t WasteFactor(const Site& site) {
+// How often a site's ideal must be doubled to reach its cost. Grouping by this keeps `a[i]` apart
+// from `b[32 * i]` on one line, whose average would describe neither.
+std::uint64_t WasteClass(const Site& site) {
+  if (site.space == Space::kLocal || site.transactions <= site.ideal_transactions) return 0;
   const std::uint64_t ideal = std::max<std::uint64_t>(site.ideal_transactions, 1);
-  return site.space == Space::kLocal ? 1 : (site.transactions + ideal - 1) / ideal;
+  return std::bit_width((site.transactions - 1) / ideal);
 }
 
 auto GroupKey(const Site& site, const Place& place) {
@@ -22,7 +24,7 @@ auto GroupKey(const Site& site, const Place& place) {
   for (const SourceLocation& frame : place.callers) lines.emplace_back(frame.file, frame.line);
   for (const SourceLocation& frame : place.frames) lines.emplace_back(frame.file, frame.line);
   return std::tuple(site.kernel, site.space, site.kind, site.mechanism, site.width,
-                    WasteFactor(site), std::move(lines), place.name);
+                    WasteClass(site), std::move(lines), place.name);
 }
 
 std::pair<std::uint64_t, std::uint64_t> ExcessThenTotal(const Site& site) {
@@ -96,6 +98,8 @@ std::vector<SiteGroup> GroupSites(const Profile& profile, std::span<const Site> 
     group.total.lanes += site->lanes;
     group.total.collisions += site->collisions;
     group.total.host_requests += site->host_requests;
+    group.total.source_sectors += site->source_sectors;
+    group.total.ideal_source_sectors += site->ideal_source_sectors;
     if (group.total.sized && site->sized) group.total.sized->Add(*site->sized);
   }
   SortWorstFirst(groups, ExcessThenTotal);

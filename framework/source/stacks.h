@@ -23,7 +23,8 @@ std::vector<SourceLocation> UserFrames(const Stack& stack);
 
 // Returns UserFrames(stack), followed by the user's frames of each alternative that differs in
 // them.
-std::vector<std::vector<SourceLocation>> PossibleUserFrames(const Stack& stack, FileTest is_left_out = IsToolkitHeader);
+std::vector<std::vector<SourceLocation>> PossibleUserFrames(const Stack& stack,
+                                                            FileTest is_left_out = IsToolkitHeader);
 
 // Whether the stack has more alternatives than it lists.
 bool HasUnlistedCallers(const Stack& stack);

@@ -8,7 +8,8 @@
 Every C++ block is a whole program, and has a comment before it: `<!-- example: NAME.cu -->`. If a
 block marked `<!-- output: NAME.cu -->` follows, the program must fail and print that. Otherwise it
 must pass. `<!-- output: NAME.cu, where "OLD" becomes "NEW" -->` gives what a changed copy prints
-under the model. In an output, a path under /src stands for any.
+under the model. In an output, a path under /src stands for any. The model tries its cures and a
+GPU can't, so an output of one holds the other to all but the words after its last diagnosis.
 """
 
 from __future__ import annotations
@@ -61,6 +62,8 @@ def expect(program: str, failure: str | None, **variables: str) -> None:
     print(done.stdout, done.stderr)
     if done.returncode != (0 if failure is None else 1):
         sys.exit(f"{program} ended with status {done.returncode}.")
+    if failure and ("(gpu: " in failure) != ("(gpu: " in done.stdout):
+        failure = re.sub(r": [^\n]*\n\Z", ": ", failure)
     pattern = ".+".join(map(re.escape, re.split(r"/src/[\w./]+", without_backend(failure or ""))))
     if not re.search(pattern, without_backend(done.stdout)):
         sys.exit(f"{program} did not print what the page shows:\n{failure}")

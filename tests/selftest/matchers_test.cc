@@ -75,7 +75,9 @@ TEST_F(Matchers, HasNoBankConflictsBlamesATilesColumn) {
   EXPECT_THAT(Failure(p, HasNoBankConflicts()),
               AllOf(Blames("transpose.cu", "tile-column"), HasSubstr("transpose_tiled<0>"),
                     HasSubstr("15,872 excess wavefronts (" + p.backend()),
-                    HasSubstr("32-way conflict: pad each row by one element")));
+                    HasSubstr(p.sites().front().sample
+                                  ? "32-way conflict: pad each row by 4 bytes: 32 → 1 wavefront"
+                                  : "32-way conflict: pad each row by one element")));
   EXPECT_THAT(p.Except("tile-column"), HasNoBankConflicts());
 }
 

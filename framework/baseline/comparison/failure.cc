@@ -149,7 +149,8 @@ std::string Hints(const RecordingConditions& recorded, const Profile& profile,
     text += fmt::format(
         "\n  note: {} has an atomic access at {}. If it retries or polls, counts "
         "depend on scheduling: update with --gtest_repeat=20 to give them tolerances.",
-        ShortKernelName(site->kernel), PlaceFinder(profile.measurement()).Of(site->kernel, site->stack).name);
+        ShortKernelName(site->kernel),
+        PlaceFinder(profile.measurement()).Of(site->kernel, site->stack).name);
   }
   return text;
 }

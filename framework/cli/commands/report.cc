@@ -47,7 +47,8 @@ class EntryMaker {
       : process_(process), checkout_(process.results, root) {
     for (const auto& [path, lines] : process.results.sources)
       (*sources_)[checkout_.InRepository(path)] = lines;
-    for (const std::string& path : process.results.library_files.value_or(std::vector<std::string>()))
+    for (const std::string& path :
+         process.results.library_files.value_or(std::vector<std::string>()))
       NoteLibraryFile(checkout_.InRepository(path));
   }
 

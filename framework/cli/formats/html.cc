@@ -17,7 +17,7 @@
 #include "core/kernel_name.h"
 #include "core/text.h"
 #include "html_page.h"
-#include "report/cures.h"
+#include "report/cures/cures.h"
 #include "report/json_io.h"
 #include "report/site_groups.h"
 #include "report/wording.h"
@@ -159,6 +159,7 @@ json AccessData(const ReportEntry& entry, const SiteGroup& group) {
   const Site& site = group.total;
   const bool is_local = site.space == Space::kLocal;
   const std::span<const SourceLocation> frames = group.place.frames;
+  const std::string* text = entry.SourceLine(PlaceOf(group));
   return {{"what", DescribeAccess(site)},
           {"place", group.place.name},
           {"file", PlaceOf(group).file},
@@ -173,7 +174,7 @@ json AccessData(const ReportEntry& entry, const SiteGroup& group) {
           {"requests", site.requests},
           {"transactions", site.priced ? json(site.transactions) : json()},
           {"ideal", is_local || !site.priced ? json() : json(site.ideal_transactions)},
-          {"cure", CureForWaste(site)},
+          {"cure", CureForWaste(site, entry.profile, text == nullptr ? "" : *text)},
           {"offsets", site.sample && !is_local && site.mechanism != Mechanism::kConstant
                           ? json(site.sample->offsets)
                           : json()}};

@@ -11,7 +11,7 @@
 
 #include "core/catalogue.h"
 #include "core/text.h"
-#include "report/cures.h"
+#include "report/cures/cures.h"
 #include "report/site_groups.h"
 #include "report/wording.h"
 
@@ -165,7 +165,6 @@ std::vector<Blame> BlameLines(const ReportEntry& entry) {
     for (const SiteGroup& group : GuiltyGroups(entry.profile, row)) {
       Blame blame;
       blame.site = DescribeGroup(group);
-      blame.cure = CureForWaste(group.total);
       if (lines.size() == kMostBlamed) return lines;
       if (std::ranges::count(lines, blame.site, &Blame::site) != 0) continue;
       blame.location = group.place.NearestOwnLine();
@@ -173,6 +172,8 @@ std::vector<Blame> BlameLines(const ReportEntry& entry) {
       if (const std::string* text = frames.empty() ? nullptr : entry.SourceLine(frames.front())) {
         blame.quote = QuoteSource(*text);
       }
+      blame.cure =
+          CureForRise(group, entry.profile, *FindMetric(row.metric), row.rise, blame.quote);
       lines.push_back(std::move(blame));
     }
   }

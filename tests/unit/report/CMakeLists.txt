@@ -1,1 +1,2 @@
-_warpcheck_unit_test(report_test FOLDERS report SOURCES explanation_test.cc json_test.cc)
+_warpcheck_unit_test(report_test FOLDERS report
+  SOURCES cures_test.cc explanation_test.cc json_test.cc places_test.cc)

@@ -6,7 +6,6 @@
 
 #include "core/kernel_name.h"
 #include "core/text.h"
-#include "report/cures.h"
 #include "report/wording.h"
 #include "unit/profiles.h"
 
@@ -23,17 +22,6 @@ const SourceLocation kToolkitLine{"/usr/local/cuda/include/sm_32_intrinsics.hpp"
 std::string Waste(const std::vector<Site>& sites) { return ExplainWaste(ProfileOf(sites), sites); }
 
 Site OnLine(int line, Site site) { return At({{"/absent/copy.cu", line}}, std::move(site)); }
-
-Site Sampled(Site site, int first, int stride, int lanes = 32) {
-  site.sample.emplace();
-  for (int i = 0; i < 32; ++i) site.sample->offsets[i] = i < lanes ? first + i * stride : -1;
-  return site;
-}
-
-Site Wide(int width, Site site) {
-  site.width = width;
-  return site;
-}
 
 TEST(Explanation, QuotesTheKernelsLineThenItsHelpersButNoToolkitHeader) {
   const SourceFile kernel("gather.cu", "{\n  out[i] = Fetch(in, i);\n}\n");
@@ -63,7 +51,8 @@ TEST(Explanation, ListsTheWorstFiveAndSharesACure) {
   EXPECT_THAT(text, StartsWith("\n    copy  copy.cu:7 "));
   EXPECT_THAT(text, Not(HasSubstr("copy.cu:2 ")));
   EXPECT_EQ(text.substr(text.find("2-way")),
-            "2-way conflict: pad each row by one element, or swizzle the column index\n"
+            "2-way conflict: the counts do not show which layout would cure it; "
+            "WARPCHECK_BACKEND=model tries paddings and swizzles\n"
             "    and 2 more");
 }
 
@@ -107,32 +96,6 @@ TEST(Explanation, ShowsAnExcessThatRoundingWouldHide) {
   Site site = GlobalLoad();
   ++site.transactions;
   EXPECT_THAT(DescribeSite(site), EndsWith("4.0 sectors each, ideal 4.0 (1 excess in all)"));
-}
-
-TEST(Cures, FollowFromTheCountsOrTheSample) {
-  const std::pair<Site, const char*> cases[] = {
-      {GlobalLoad(5), "probably misaligned: start each warp's range on a 32-byte boundary"},
-      {Wide(1, Access(Space::kGlobal, Kind::kLoad, 2, 1)), "probably misaligned"},
-      {GlobalLoad(8), "small stride, as in an array of structs: use a struct of arrays"},
-      {GlobalLoad(32), "large stride, or scattered: give consecutive threads"},
-      {Sampled(GlobalLoad(5), 36, 4), "misaligned by 4 bytes: start each"},
-      {Sampled(GlobalLoad(5), 132, -4), "misaligned by 8 bytes"},
-      {Sampled(GlobalLoad(12), 0, 12), "stride of 12 bytes, as in an array of structs"},
-      {Sampled(GlobalLoad(32), 0, 4096, 20), "stride of 4,096 bytes: give consecutive"},
-      {Sampled(GlobalLoad(32), 0, 4096, 1), "large stride"},
-      {SharedLoad(32), "32-way conflict: pad each row by one element"},
-      {Access(Space::kShared, Kind::kLoad, 5, 2), "2.5-way conflict on average: pad"},
-      {Wide(16, Access(Space::kShared, Kind::kLoad, 32, 4)), "8-way conflict: pad each row by 16"},
-      {Sampled(SharedLoad(2), 0, 8), "2-way conflict, from a stride of 8 bytes"},
-      {Access(Space::kShared, Kind::kAtomic, 4, 1), "4-way conflict: combine the lanes' updates"},
-      {LocalStore(), "register spill, or an array indexed at run time"}};
-  for (const auto& [site, cure] : cases) EXPECT_THAT(CureForWaste(site), StartsWith(cure));
-  EXPECT_EQ(CureForWaste(GlobalLoad()), "");
-
-  Site whole_lines = Sampled(Access(Space::kGlobal, Kind::kLoad, 2, 1), 32, 4);
-  whole_lines.sized = SizedTraffic{{0, 0, 2}};
-  EXPECT_THAT(CureForWaste(whole_lines),
-              StartsWith("misaligned by 32 bytes: start each warp's range on a 128-byte boundary"));
 }
 
 TEST(Wording, ShortensOnlyLongTemplateArguments) {
