@@ -128,7 +128,7 @@ TEST_F(CopyCures, RemovesThePaddingThatSlowsACopy) {
   const Profile p = Copied({.pitch = 144});
   const std::string tried =
       "remove the padding, and swizzle each row's 16-byte chunks, as chunk ^ (row % 8): 11 → 4 "
-      "wavefronts in the costliest request (rows of 144 bytes become 128)";
+      "wavefronts in the sampled request (rows of 144 bytes become 128)";
   EXPECT_THAT(Failure(p, ideal),
               Advises(p, tried, "swizzle within rows rather than leave a gap between them"));
   // The source is perfect, so the cure for its sectors lies in shared memory too.

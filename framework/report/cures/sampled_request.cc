@@ -119,11 +119,10 @@ std::vector<ByteRun> SampledRequest::Runs() const {
   return runs;
 }
 
-std::string SampledRequest::DescribeEffect(const Cost& cured) const {
+std::string SampledRequest::DescribeEffect(U64 before, U64 after) const {
   const bool is_typical = cost_.transactions * site_->requests == site_->transactions;
-  return fmt::format("{} → {}{}", cost_.transactions,
-                     FormatCount(cured.transactions, TransactionNoun(*site_)),
-                     is_typical ? "" : " in the costliest request");
+  return fmt::format("{} → {}{}", before, FormatCount(after, TransactionNoun(*site_)),
+                     is_typical ? "" : " in the sampled request");
 }
 
 }  // namespace warpcheck::internal

@@ -48,8 +48,11 @@ class SampledRequest {
   // In ascending order.
   std::vector<ByteRun> Runs() const;
 
-  // Gives "8 → 2 wavefronts", for a cure that leads to this cost.
-  std::string DescribeEffect(const Cost& cured) const;
+  // Gives "8 → 2 wavefronts". If the site's requests differ, it adds that this is true of one.
+  std::string DescribeEffect(U64 before, U64 after) const;
+  std::string DescribeEffect(const Cost& cured) const {
+    return DescribeEffect(cost_.transactions, cured.transactions);
+  }
 
  private:
   SampledRequest(const Site& site, const MemoryRules& rules);

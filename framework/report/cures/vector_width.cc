@@ -5,9 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "core/text.h"
 #include "report/cures/tile.h"
-#include "report/wording.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -53,9 +51,9 @@ std::optional<std::string> CureForSplitVector(const SampledRequest& request,
   if (members.size() * site.width != bytes) return std::nullopt;
   const U64 joined = request.CostAsVectors(vectors, static_cast<int>(bytes)).transactions;
   if (joined >= transactions) return std::nullopt;
-  return fmt::format("in place of {} {}s, {}: {} → {}", members.size(), Name(site.kind),
-                     AdviseVector(static_cast<int>(bytes)), transactions,
-                     FormatCount(joined, TransactionNoun(site)));
+  return fmt::format("in place of {} {}s, {}: {}", members.size(), Name(site.kind),
+                     AdviseVector(static_cast<int>(bytes)),
+                     request.DescribeEffect(transactions, joined));
 }
 
 }  // namespace warpcheck::internal
