@@ -21,6 +21,7 @@ std::uint64_t WasteClass(const Site& site) {
 
 auto GroupKey(const Site& site, const Place& place) {
   std::vector<std::pair<std::string, int>> lines;
+  lines.reserve(place.callers.size() + place.frames.size());
   for (const SourceLocation& frame : place.callers) lines.emplace_back(frame.file, frame.line);
   for (const SourceLocation& frame : place.frames) lines.emplace_back(frame.file, frame.line);
   return std::tuple(site.kernel, site.space, site.kind, site.mechanism, site.width,
