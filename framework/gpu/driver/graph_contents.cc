@@ -44,7 +44,7 @@ void RejectDeviceUpdates(const Driver& driver, CUgraphNode node) {
 }
 
 void AddCopyNode(const Driver& driver, CUgraphNode node, Transfers& transfers) {
-  CUDA_MEMCPY3D copy{};
+  CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_DEVICE, .dstMemoryType = CU_MEMORYTYPE_DEVICE};
   if (driver.cuGraphMemcpyNodeGetParams(node, &copy) == CUDA_SUCCESS) {
     transfers.bytes_copied += copy.WidthInBytes * copy.Height * copy.Depth;
   } else {

@@ -130,7 +130,11 @@ TEST_F(GpuBackendTest, CountsOnlyTheCopiesThatTheWorkMakes) {
 TEST(CopyCalls, GiveTheirBytesOrSayThatTheyCannot) {
   const cuMemsetD2D16Async_params rows{.dstPitch = 512, .Width = 10, .Height = 3};
   EXPECT_EQ(ReadCopyCall("cuMemsetD2D16Async_ptsz", &rows).transfers.bytes_set, 60);
-  const CUDA_MEMCPY3D box{.WidthInBytes = 8, .Height = 4, .Depth = 2};
+  const CUDA_MEMCPY3D box{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                          .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                          .WidthInBytes = 8,
+                          .Height = 4,
+                          .Depth = 2};
   const cuMemcpy3D_v2_params volume{&box};
   EXPECT_EQ(ReadCopyCall("cuMemcpy3D_v2_ptds", &volume).transfers.bytes_copied, 64);
   EXPECT_EQ(ReadCopyCall("cuMemcpyBatchAsync", nullptr).transfers.uncounted_call,
