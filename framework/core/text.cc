@@ -67,6 +67,12 @@ std::optional<std::uint64_t> ParseCount(std::string_view text) {
   return count;
 }
 
+std::uint32_t StableHash(std::string_view text) {
+  std::uint32_t hash = 2166136261U;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 16777619U;
+  return hash;
+}
+
 std::string_view Trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   const std::size_t first = text.find_first_not_of(kSpace);

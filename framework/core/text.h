@@ -23,6 +23,9 @@ std::string FormatCount(double count, std::string_view singular_noun);
 // Returns nothing unless the whole text is digits, and their value fits.
 std::optional<std::uint64_t> ParseCount(std::string_view text);
 
+// A hash (FNV-1a) that is the same on every machine, and so may be written to a file.
+std::uint32_t StableHash(std::string_view text);
+
 // Removes spaces, tabs and line ends from both ends.
 std::string_view Trim(std::string_view text);
 

@@ -50,27 +50,6 @@ std::string_view LeadingSourceLine(const SiteGroup& group) {
   return frames.empty() ? "" : SourceText(frames.front()).value_or("");
 }
 
-std::string ListGroups(std::span<const SiteGroup> groups,
-                       const std::function<std::string(const SiteGroup&)>& cure_for) {
-  const auto listed = groups.first(std::min(groups.size(), kMostListed));
-  std::vector<std::string> cures(listed.size());
-  std::ranges::transform(listed, cures.begin(), cure_for);
-  std::string text;
-  for (std::size_t i = 0; i < listed.size(); ++i) {
-    text += ListGroup(listed[i]);
-    // Neighbours with the same cure share it.
-    const bool repeats = i + 1 < listed.size() && cures[i + 1] == cures[i];
-    if (!cures[i].empty() && !repeats) text += IndentedLine(cures[i]);
-  }
-  text += CountOfUnlisted(groups.size());
-  if (std::ranges::any_of(listed, [](const SiteGroup& each) { return each.total.stack.empty(); })) {
-    text += IndentedLine(
-        "for source lines, call warpcheck_enable() on the target that holds the kernels, or "
-        "compile them with -lineinfo");
-  }
-  return text;
-}
-
 std::string ListWaste(const Profile& profile, std::span<const Site> sites) {
   return ListGroups(GroupSites(profile, sites), [&](const SiteGroup& group) {
     return CureForWaste(group.total, profile, LeadingSourceLine(group));
@@ -99,6 +78,27 @@ std::string ListKernels(const Profile& profile, const Metric& metric, double ris
 }
 
 }  // namespace
+
+std::string ListGroups(std::span<const SiteGroup> groups,
+                       const std::function<std::string(const SiteGroup&)>& cure_for) {
+  const auto listed = groups.first(std::min(groups.size(), kMostListed));
+  std::vector<std::string> cures(listed.size());
+  std::ranges::transform(listed, cures.begin(), cure_for);
+  std::string text;
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    text += ListGroup(listed[i]);
+    // Neighbours with the same cure share it.
+    const bool repeats = i + 1 < listed.size() && cures[i + 1] == cures[i];
+    if (!cures[i].empty() && !repeats) text += IndentedLine(cures[i]);
+  }
+  text += CountOfUnlisted(groups.size());
+  if (std::ranges::any_of(listed, [](const SiteGroup& each) { return each.total.stack.empty(); })) {
+    text += IndentedLine(
+        "for source lines, call warpcheck_enable() on the target that holds the kernels, or "
+        "compile them with -lineinfo");
+  }
+  return text;
+}
 
 std::string ListWarnings(const Profile& profile) {
   std::string text;

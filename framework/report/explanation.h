@@ -4,11 +4,14 @@
 
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include <warpcheck/profile.h>
+
+#include "report/site_groups.h"
 
 namespace warpcheck::internal {
 
@@ -17,6 +20,10 @@ std::string ExplainMetric(const Profile& profile, std::string_view metric);
 
 // Does the same for a metric that is `rise` above its baseline, but leaves out the warnings.
 std::string ExplainRise(const Profile& profile, std::string_view name, double rise);
+
+// Lists the first few groups with their source lines, each followed by what `cure_for` says of it.
+std::string ListGroups(std::span<const SiteGroup> groups,
+                       const std::function<std::string(const SiteGroup&)>& cure_for);
 
 // A line for each of the measurement's warnings.
 std::string ListWarnings(const Profile& profile);

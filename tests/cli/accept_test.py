@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import unittest
 
-from project import CI_ROOT, EXPECTATIONS, HOSTILE, ProjectTest, edit, pose_as_gpu
+from project import CI_ROOT, EXPECTATIONS, HOSTILE, REPOSITORY, ProjectTest, edit, pose_as_gpu
 
 TILED = "--gtest_filter=Transpose.Tiled"
 MODEL = "model/sm_90.toml"
@@ -30,6 +30,23 @@ class Accept(ProjectTest):
         )
         self.assertEqual(self.status_after_commit(), "7 unchanged, 1 unchecked (model: sm_90)")
         self.assertEqual(self.warpcheck(0, "accept", results), "No baseline changed.\n")
+
+    def test_writes_what_an_update_would_have_written(self) -> None:
+        self.warpcheck(0, "accept", self.project.run_tests("results"))
+        accepted = self.files()
+        self.assertRegex(accepted[MODEL], r'accesses = "gld4:[\d,]+@\w{4} ')
+        shutil.rmtree(self.project.expectations / "model")
+        self.project.record()
+        self.assertEqual(self.files(), accepted)
+
+    def test_upgrades_an_entry_of_the_release(self) -> None:
+        released = REPOSITORY / "tests/unit/baseline/released"
+        shutil.copytree(released / "model", self.project.expectations / "model")
+        text = self.warpcheck(0, "accept", self.project.run_tests("results", TILED))
+        self.assertIn("upgraded  Transpose.Tiled", text)
+        entry = self.files()[MODEL].partition('[tests."Transpose.Tiled"]')[2]
+        self.assertIn("theoretical_occupancy = 100", entry)
+        self.assertLessEqual(len(entry.splitlines()), 15)
 
     def test_dry_run_says_the_same_and_writes_nothing(self) -> None:
         results, before = self.project.regress(), self.files()

@@ -56,6 +56,27 @@ class Diff(ProjectTest):
                 text = self.warpcheck(int(verdict == "regressed"), "diff", *files)
                 self.assertRegex(text.splitlines()[-1], f"^1 {verdict} ")
 
+    def test_a_raw_counter_has_no_direction(self) -> None:
+        a = self.file("a.toml", "'sm__inst_executed_pipe_tensor.sum' = 8000\ngld_lines = 8")
+        b = self.file("b.toml", "'sm__inst_executed_pipe_tensor.sum' = 0\ngld_lines = 4")
+        self.assertIn("1 changed", self.warpcheck(1, "diff", a, b))
+
+    def test_each_kernel_apart_unless_a_side_has_only_totals(self) -> None:
+        two = "kernels.x.gld_lines = {}\nkernels.y.gld_lines = {}"
+        a, b = self.file("a.toml", two.format(2, 8)), self.file("b.toml", two.format(8, 2))
+        text = self.warpcheck(1, "diff", a, b)
+        self.assertRegex(text, "x: gld_lines +2 +8 .*\n +y: gld_lines +8 +2 .*\n +Some counts")
+        self.warpcheck(0, "diff", self.file("c.toml", "gld_lines = 10"), b)
+        self.warpcheck(1, "diff", self.file("c.toml", "gld_lines = 9"), b)
+
+    def test_lost_occupancy_names_its_kernel(self) -> None:
+        results = self.project.run_tests("results", TILED)
+        self.warpcheck(0, "accept", results)
+        edit(results, "sites", lambda profile: profile.update(metrics={}))
+        edit(results, "launches", lambda kernel: kernel.update(theoretical_occupancy=25))
+        text = self.warpcheck(1, "diff", self.project.expectations / "model/sm_90.toml", results)
+        self.assertRegex(text, r"transpose_tiled<1>  theoretical_occupancy is 25\n")
+
     def test_what_one_side_lacks_is_not_zero(self) -> None:
         a = self.file("a.toml", "gld_requests = 8\n[tests.Old]\ngld_requests = 1")
         b = self.file("b.toml", "gst_requests = 8\n[tests.New]\ngld_requests = 1")
@@ -126,6 +147,7 @@ class Diff(ProjectTest):
 
     def test_a_new_spill_is_a_regression(self) -> None:
         before, after = (self.project.run_tests(name, TILED) for name in ("before", "after"))
+        edit(after, "sites", lambda profile: profile.update(metrics={}))
         edit(after, "launches", lambda kernel: kernel.update(spilled_bytes=96))
         text = self.warpcheck(1, "diff", before, after)
         self.assertRegex(text, "local_load_transactions +0 +spills, not counted")

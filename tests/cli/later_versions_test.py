@@ -98,7 +98,7 @@ class LaterVersions(ProjectTest):
     def test_accept_says_what_it_does_not_record(self) -> None:
         results = add_metrics(self.project.run_tests("results", TILED))
         self.assertIn(UNKNOWN.format("recorded"), self.warpcheck(0, "accept", results))
-        self.assertIn("bank_conflicts", self.baselines().read_text())
+        self.assertIn("gld_transactions", self.baselines().read_text())
         self.assertNotIn("later", self.baselines().read_text())
 
     def test_accept_leaves_a_file_that_lists_an_unknown_metric(self) -> None:

@@ -56,6 +56,9 @@ def edit(results: Path, key: str, change: Callable[[Json], None]) -> Path:
 
 
 def pose_as_gpu(results: Path, device: str = "Made-up GPU") -> Path:
+    edit(
+        results, "sites", lambda profile: profile.update(metrics={})
+    )  # Some are the model's alone.
     return edit(results, "backend", lambda origin: origin.update(backend="gpu", device=device))
 
 

@@ -41,7 +41,9 @@ class Report(ProjectTest):
             ],
         )
         self.assertRegex(text, r"shared_load_transactions +512 +16,384 +\+15,872 \(\+3,100%\)")
-        self.assertRegex(text, rf"transpose.cu:{GUILTY} .*\n +to\[y \* n \+ x\] = .*\n +32-way")
+        self.assertRegex(
+            text, rf"transpose.cu:{GUILTY} .*\n +to\[y \* n \+ x\] = .*\n +was .*\n +32-way"
+        )
         self.assertRegex(text, rf"baseline: {EXPECTATIONS}/model/sm_90.toml:\d+\n")
         self.assertIn(
             "2 regressed, 1 improved, 1 new, 3 unchanged, 1 unchecked (model: sm_90)", text

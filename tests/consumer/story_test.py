@@ -7,6 +7,7 @@ import unittest
 
 from consumer_test import BUILD, CMAKE, CTEST, HERE, OURS, ConsumerTest
 
+LOADS = "shared_load_transactions = "
 PROJECT = """
 find_package(warpcheck REQUIRED)
 enable_testing()
@@ -36,7 +37,7 @@ class Story(ConsumerTest):
         (command,) = (line for line in output.splitlines() if "WARPCHECK_UPDATE=1" in line)
         self.run_tool("sh", "-c", command)
         (baseline,) = self.source.glob("expectations/transpose_test/**/*.toml")
-        recorded = baseline.read_text().replace("conflicts = 0", "conflicts = 0  # Padded.")
+        recorded = baseline.read_text().replace(LOADS + "2048", LOADS + "2048  # Padded.")
         self.assertIn("# Padded.", recorded)
         baseline.write_text(recorded)
 
@@ -56,10 +57,10 @@ class Story(ConsumerTest):
         self.assertEqual(baseline.read_text(), recorded)
 
         self.run_tool("env", "-C", self.source, prefix / "bin/warpcheck", "accept", results)
-        accepted = recorded.replace("conflicts = 0", "conflicts = 63488").replace(
-            "shared_load_transactions = 2048", "shared_load_transactions = 65536"
-        )
-        self.assertEqual(baseline.read_text(), accepted)
+        accepted, _, accesses = baseline.read_text().partition("accesses = ")
+        expected = recorded.partition("accesses = ")[0].replace(LOADS + "2048", LOADS + "65536")
+        self.assertEqual(accepted, expected + "bank_conflicts = 63488\n")
+        self.assertIn("sld4:2048,65536,63488@", accesses)
         self.run_tests()
 
 

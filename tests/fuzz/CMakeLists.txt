@@ -35,7 +35,7 @@ if(WARPCHECK_LIBFUZZER)
 endif()
 
 _warpcheck_fuzzer(device_code binary)
-_warpcheck_fuzzer(expectations baseline/files)
+_warpcheck_fuzzer(expectations baseline/comparison)
 _warpcheck_fuzzer(ptx model/loader)
 
 find_package(Python3 3.9 COMPONENTS Interpreter)

@@ -9,8 +9,10 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
+#include "baseline/comparison/accesses.h"
 #include "baseline/files/editor.h"
 #include "baseline/files/expectations.h"
 #include "fuzzer.h"
@@ -49,58 +51,99 @@ std::vector<std::string_view> Comments(std::string_view text) {
 
 using Fields = std::tuple<std::optional<double>, std::optional<double>, std::optional<double>,
                           std::optional<Tolerance>>;
-using Meaning = std::map<std::string, std::map<std::string, Fields>>;
+// By entry, and then by kernel and metric. A kernel's record of accesses stands among its metrics.
+using Meaning = std::map<std::string, std::map<std::pair<std::string, std::string>, Fields>>;
 
 Meaning MeaningOf(const ExpectationFile& file) {
   Meaning meaning;
   for (const auto& [key, entry] : file.entries) {
-    for (const Expectation& each : entry.expectations) {
-      meaning[key][each.metric] = {each.value, each.min, each.max, each.tolerance};
+    auto& fields = meaning[key];
+    const auto add = [&](const std::string& kernel, const ExpectationList& list) {
+      for (const Expectation& each : list.expectations)
+        fields[{kernel, each.metric}] = {each.value, each.min, each.max, each.tolerance};
+    };
+    add("", entry);
+    for (const KernelEntry& kernel : entry.kernels) {
+      add("kernel " + kernel.label, kernel);
+      fields[{"accesses of " + kernel.label, kernel.accesses}] = {};
     }
   }
   return meaning;
 }
 
-NewValues ChooseValues(const ExpectationFile& file, Random& random) {
-  constexpr std::array kNumbers = {0.0, 7.0, 8192.0, 0.1, 99.99999999999999, 1e-9, 0x1p63, 1e300};
-  constexpr std::array kKeys = {"A.A", "M.M:a label", "Z/Z.z/0", "q\"\\#'\n\t\x7f", "\u00e9", ""};
-  const auto choose = [&](const std::string& metric) {
-    NewValue value{metric, AnyOf(kNumbers, random)};
-    if (random() % 3 == 0) value.tolerance = AnyOf(kNumbers, random);
-    return value;
-  };
-  NewValues values;
-  for (const auto& [key, entry] : file.entries) {
-    for (const Expectation& each : entry.expectations) {
-      if (each.value && random() % 4 != 0) values[key].push_back(choose(each.metric));
-    }
+constexpr std::array kNumbers = {0.0, 7.0, 8192.0, 0.1, 99.99999999999999, 1e-9, 0x1p63, 1e300};
+constexpr std::array kNames = {"A.A", "M.M:a label", "Z/Z.z/0", "q\"\\#'\n\t\x7f", "\u00e9"};
+
+void ChangeValues(ExpectationList& list, Random& random) {
+  for (Expectation& each : list.expectations) {
+    if (!each.value || random() % 4 == 0) continue;
+    each.value = AnyOf(kNumbers, random);
+    if (random() % 3 == 0) each.tolerance = Tolerance{.floor = AnyOf(kNumbers, random)};
   }
-  for (const char* key : kKeys) {
-    if (file.Find(key) != nullptr || random() % 4 != 0) continue;
-    values[key] = {choose("gld_requests"), choose("lts__t_sectors.sum")};
+}
+
+// Takes a metric out of the list if it has it, and otherwise adds it.
+void Toggle(const char* metric, ExpectationList& list) {
+  const auto is_it = [&](const Expectation& each) { return each.metric == metric; };
+  if (std::erase_if(list.expectations, is_it) == 0) list.expectations.push_back({metric, 1});
+}
+
+// Does what an update may: adds and drops metrics and kernels, and renames kernels.
+void Reshape(BaselineEntry& entry, Random& random) {
+  Toggle(AnyOf(std::array{"bytes_set", "lts__t_sectors.sum"}, random), entry);
+  if (entry.kernels.size() > 1 && random() % 2 == 0) entry.kernels.erase(entry.kernels.begin());
+  if (entry.kernels.empty() || random() % 2 == 0) entry.kernels.emplace_back();
+  const auto is_of_work = [](const Expectation& each) { return IsOfWholeWork(each.metric); };
+  const bool is_flat = entry.kernels.size() == 1 &&
+                       std::ranges::all_of(entry.expectations, is_of_work) &&
+                       std::ranges::none_of(entry.kernels[0].expectations, is_of_work);
+  for (std::size_t i = 0; i < entry.kernels.size(); ++i) {
+    KernelEntry& kernel = entry.kernels[i];
+    kernel.label = is_flat ? "" : AnyOf(kNames, random) + std::to_string(i);
+    kernel.accesses = AnyOf(kNames, random);
+    Toggle(AnyOf(std::array{"gld_lines", "warps_launched", "bank_conflicts"}, random), kernel);
   }
-  return values;
 }
 
 void CheckUpdate(std::string_view text, const ExpectationFile& file, Random& random) {
-  const NewValues values = ChooseValues(file, random);
+  const bool reshapes = random() % 2 == 0;
+  NewEntries entries(file.entries.begin(), file.entries.end());
+  for (auto& [key, entry] : entries) {
+    if (reshapes && random() % 2 == 0) Reshape(entry, random);
+    ChangeValues(entry, random);
+    for (KernelEntry& kernel : entry.kernels) ChangeValues(kernel, random);
+  }
+  for (const char* key : {kNames[0], kNames[1], kNames[2], kNames[3], kNames[4], ""}) {
+    if (!entries.contains(key) && random() % 4 == 0) Reshape(entries[key], random);
+  }
   const RecordingConditions conditions =
       random() % 2 == 0 ? RecordingConditions{"13.0.88", 132} : RecordingConditions{};
-  Meaning intended = MeaningOf(file);
-  for (const auto& [key, entry] : values) {
-    for (const NewValue& each : entry) {
-      auto& [value, min, max, tolerance] = intended[key][each.metric];
-      value = each.value;
-      if (each.tolerance) tolerance = Tolerance{.floor = *each.tolerance};
+  const std::string edited = SetEntries(text, file, entries, conditions);
+  const ExpectationFile result = ParseExpectations(edited, "edited");
+  Require(MeaningOf(result) == MeaningOf({.entries = {entries.begin(), entries.end()}}) &&
+              result.tolerances == file.tolerances,
+          "an update reads back as intended");
+  const auto is_kept = [&](std::string_view comment) {
+    return edited.find(comment) != edited.npos;
+  };
+  Require(
+      reshapes ? std::ranges::all_of(Comments(text), is_kept) : Comments(edited) == Comments(text),
+      "an update keeps every comment");
+  Require(SetEntries(edited, result, entries, conditions) == edited,
+          "the same update again changes no byte");
+}
+
+// The record of accesses is parsed only when a test fails.
+void CheckRecords(const ExpectationFile& file) {
+  Measurement measurement;
+  measurement.sites.push_back({.width = 4, .requests = 1, .transactions = 4});
+  const Profile profile(measurement);
+  for (const auto& [key, entry] : file.entries) {
+    for (const KernelEntry& kernel : entry.kernels) {
+      for (const AccessPair& pair : FindChangedAccesses(kernel.accesses, profile, nullptr))
+        Require(pair.before || pair.now, "a changed access is on some side");
     }
   }
-  const std::string edited = SetValues(text, file, values, conditions);
-  const ExpectationFile result = ParseExpectations(edited, "edited");
-  Require(MeaningOf(result) == intended && result.tolerances == file.tolerances,
-          "an update reads back as intended");
-  Require(Comments(edited) == Comments(text), "an update keeps every comment");
-  Require(SetValues(edited, result, values, conditions) == edited,
-          "the same update again changes no byte");
 }
 
 void CheckRemoval(std::string_view text, const ExpectationFile& file, Random& random) {
@@ -129,5 +172,6 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   fuzz::Random random(std::hash<std::string_view>()(text));
   fuzz::CheckUpdate(text, *file, random);
   fuzz::CheckRemoval(text, *file, random);
+  fuzz::CheckRecords(*file);
   return 0;
 }

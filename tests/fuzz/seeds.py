@@ -33,6 +33,26 @@ dram_read_transactions = { value = 8200, tolerance = "2%" }
     b"[tests]\nA = { gld_lines = 1, gst_lines.value = 2 } # inline\nB.gld_lines = { value = 3 }\n",
     b"tests = { A = { gld_lines = 1 }, B.gst_lines = 2 } # all\nrecorded = { sm_count = 1 }\n",
     b"tests = {}\n",
+    b"""format = 2
+[tests.One] # header
+launch = { kernel_launches = 1, theoretical_occupancy = { min = 50 } } # launch
+# above
+gld_lines = 4
+bytes_set = 8 # of the work
+accesses = "gld4:100,400,0,100@3fa1 cp.async.sst16:1,4" # record
+
+[tests.Two]
+bank_reads = 7
+# first
+[tests.Two.kernels."copy<1>"] # kernel
+launch.warps_launched = 8 # dotted
+accesses = '''
+gst4:1'''
+[tests.Two.kernels.fill.launch]
+blocks_launched.value = 2
+""",
+    b"[tests]\nA = { launch = {}, gld_lines = 1 } # flat\nB.kernels.k = { accesses = '' } # k\n",
+    b"tests = { A = { kernels = { k = { launch.kernel_launches = 1 } } } } # all\n",
 )
 
 

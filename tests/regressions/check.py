@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Checks that EXPECT_BASELINE catches each seeded regression at its line, and no harmless edit.
 
-The baselines are those in expectations/, if they were recorded for this backend, architecture and
-compiler. Otherwise they are recorded now, from the kernels as they are.
+The baselines are those in expectations/, if they were recorded in this format, and for this
+device and compiler. Otherwise they are recorded now, from the kernels as they are.
 """
 
 from __future__ import annotations
@@ -63,9 +63,7 @@ class Guard:
 
 
 def conditions(path: Path) -> list[str]:
-    """Architectures with different numbers of multiprocessors share the model's sm_90.toml."""
-    keys = "cuda_compiler" if path.parent.name == "model" else "cuda_compiler|sm_count"
-    return re.findall(rf"(?m)^(?:{keys}) = \S+", path.read_text())
+    return re.findall(r"(?m)^(?:format|cuda_compiler|sm_count) = \S+", path.read_text())
 
 
 def choose_baselines(guard: Guard) -> str:

@@ -32,19 +32,11 @@ foreach(arch 75 80 86 89 90 100 120)
     list(APPEND model_architectures ${arch})
   endif()
 endforeach()
-# every_kernel_test.cc holds these to sm_90's file. They check it after sm_90 has had its turn to
-# update it, and never write it themselves.
-set(like_sm_90 80 86 89 100 120)
 foreach(arch IN LISTS model_architectures)
-  set(flags --warpcheck_backend=model --warpcheck_arch=sm_${arch} --warpcheck_baseline=strict)
-  set(properties LABELS selftest)
-  if(arch IN_LIST like_sm_90 AND 90 IN_LIST model_architectures)
-    list(APPEND flags --warpcheck_update=0)
-    list(APPEND properties DEPENDS ModelBaselines.sm_90)
-  endif()
   add_test(NAME ModelBaselines.sm_${arch}
-    COMMAND selftest --gtest_filter=*.MatchesItsBaseline/* ${flags})
-  set_tests_properties(ModelBaselines.sm_${arch} PROPERTIES ${properties})
+    COMMAND selftest --gtest_filter=*.MatchesItsBaseline/* --warpcheck_backend=model
+      --warpcheck_arch=sm_${arch} --warpcheck_baseline=strict)
+  set_tests_properties(ModelBaselines.sm_${arch} PROPERTIES LABELS selftest)
 endforeach()
 
 add_executable(run_workloads run_workloads.cc)
@@ -57,6 +49,11 @@ if(Python3_FOUND)
   add_test(NAME CompareWithNcu
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/compare_with_ncu_test.py")
   set_tests_properties(CompareWithNcu PROPERTIES LABELS unit)
+  # It comes after the tests above have had their turn to update the files.
+  add_test(NAME ModelBaselines.CountAsSm90Does
+    COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/like_sm_90.py")
+  list(TRANSFORM model_architectures PREPEND ModelBaselines.sm_ OUTPUT_VARIABLE earlier)
+  set_tests_properties(ModelBaselines.CountAsSm90Does PROPERTIES LABELS selftest DEPENDS "${earlier}")
   add_test(NAME TmaMatmul.WithoutASwizzleFailsItsBaseline
     COMMAND Python3::Interpreter -B "${warpcheck_SOURCE_DIR}/tests/support/unswizzled.py"
       $<TARGET_FILE:selftest> TmaMatmul.DISABLED_MatchesABaselineOfItsOwn

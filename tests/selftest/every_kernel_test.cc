@@ -2,10 +2,8 @@
 
 #include <map>
 #include <ostream>
-#include <set>
 #include <stdexcept>
 #include <string>
-#include <utility>
 
 #include <warpcheck/kernels/kernels.h>
 
@@ -21,17 +19,6 @@ std::map<std::string, double> Values(const Profile& profile) {
   std::map<std::string, double> values;
   for (const std::string& metric : profile.Metrics()) values[metric] = profile[metric];
   return values;
-}
-
-// The model must count the same for these architectures as for sm_90, so they are held to its file
-// and have none of their own. To give one its own, take it off this list and the one in
-// CMakeLists.txt.
-Profile UnderItsBaselinesArchitecture(const Profile& profile) {
-  const std::set<std::string> like_sm_90 = {"sm_80", "sm_86", "sm_89", "sm_100", "sm_120"};
-  if (profile.backend() != "model" || like_sm_90.count(profile.origin().arch) == 0) return profile;
-  Measurement measurement = profile.measurement();
-  measurement.origin.arch = "sm_90";
-  return Profile(std::move(measurement));
 }
 
 class EveryKernel : public KernelTest, public ::testing::WithParamInterface<Reference> {
@@ -61,8 +48,7 @@ TEST_P(EveryKernel, MatchesItsBaseline) {
   if (std::stoi(arch.substr(arch.find('_') + 1)) < GetParam().oldest_gpu) {
     GTEST_SKIP() << arch << " could not run it";
   }
-  SCOPED_TRACE("measured on " + arch);
-  EXPECT_BASELINE(UnderItsBaselinesArchitecture(profile));
+  EXPECT_BASELINE(profile);
 }
 
 INSTANTIATE_TEST_SUITE_P(, EveryKernel,

@@ -53,16 +53,23 @@ std::string FilterFor(std::string_view test) {
   return filter;
 }
 
+// An update can record a spill only in an entry of format 2, and keeps bounds.
+bool SpillNeedsEdit(const MetricComparison& metric) {
+  return metric.is_uncounted_spill() &&
+         (!metric.kernel || metric.expected.min || metric.expected.max);
+}
+
 // An update cannot make such a metric pass.
 bool NeedsEditByHand(const MetricComparison& metric) {
-  return metric.breaks_bound() || metric.is_uncounted_spill();
+  return metric.breaks_bound() || SpillNeedsEdit(metric);
 }
 
 std::string DescribeUpdate(const EntryUpdate& entry) {
+  const std::string_view verb = entry.is_upgraded ? "upgraded" : "updated";
   std::string text =
-      fmt::format("{} {} in {}", entry.is_new ? "recorded" : "updated", entry.key, entry.file);
+      fmt::format("{} {} in {}", entry.is_new ? "recorded" : verb, entry.key, entry.file);
   for (const ValueUpdate& value : entry.values) {
-    if (value.before || value.tolerance) text += "\n  " + Describe(value);
+    if (!entry.is_new || value.tolerance) text += "\n  " + Describe(value);
   }
   const std::string hint = entry.is_new ? IndexKeyHint(entry.key) : "";
   return hint.empty() ? text : text + "\n  note: " + hint;
@@ -124,7 +131,7 @@ void BaselineChecker::RequireReallyMissing(const BaselineCheck& check) {
   for (const fs::path& folder : NearbyFolders(check.target, origin)) {
     const Comparison there =
         Compare(BaselinesFor({.folder = folder}, origin), check.key, check.profile);
-    if (there.verdict != Verdict::kRegressed) continue;
+    if (there.verdict != Verdict::kRegressed && there.verdict != Verdict::kChanged) continue;
     throw Error(fmt::format(
         "{} has no baselines for this device, but the test has one at {}, and is worse than that. "
         "If the target was renamed or the path is wrong, move the files or correct the path. "
@@ -136,7 +143,7 @@ void BaselineChecker::RequireReallyMissing(const BaselineCheck& check) {
 bool BaselineChecker::Fails(const Comparison& comparison) const {
   if (comparison.verdict == Verdict::kError) return true;
   if (updates_) return std::ranges::any_of(comparison.metrics, NeedsEditByHand);
-  return comparison.verdict == Verdict::kRegressed ||
+  return comparison.verdict >= Verdict::kChanged ||
          (comparison.verdict != Verdict::kMatched && !regressions_only_);
 }
 
@@ -168,7 +175,7 @@ std::string BaselineChecker::Advice(std::string_view test, const BaselineCheck& 
   if (std::ranges::any_of(comparison.metrics, &MetricComparison::breaks_bound)) {
     advice += "\n  An update keeps bounds: to allow a value past one, edit the bound by hand.";
   }
-  if (std::ranges::any_of(comparison.metrics, &MetricComparison::is_uncounted_spill)) {
+  if (std::ranges::any_of(comparison.metrics, SpillNeedsEdit)) {
     advice += "\n  Spills are not counted here: to allow them, delete the entry's local_ metrics.";
   }
   if (updates_) return advice;
@@ -180,6 +187,15 @@ std::string BaselineChecker::Advice(std::string_view test, const BaselineCheck& 
               ShellWord(results_folder_->native());
   }
   return advice;
+}
+
+void BaselineChecker::OfferUpgrade(const std::string& file) {
+  if (!offered_upgrades_.insert(file).second) return;
+  Say(fmt::format(
+      "{} has entries of format 1. They do not guard each kernel apart, occupancy, the size of the "
+      "launch, copies, host memory, or any count that they do not list. To upgrade them, run the "
+      "tests with WARPCHECK_UPDATE=1.",
+      file));
 }
 
 BaselineCheck BaselineChecker::Check(std::string_view test, std::string_view label,
@@ -194,6 +210,7 @@ BaselineCheck BaselineChecker::Check(std::string_view test, std::string_view lab
     check.comparison = {.error = error.what()};
   }
   check.failed = Fails(check.comparison);
+  if (check.comparison.can_be_upgraded && !updates_) OfferUpgrade(check.comparison.entry.file);
   if (check.comparison.verdict == Verdict::kMatched) return check;
 
   check.message = ExplainComparison(check.key, check.comparison, profile, target.compiler) +

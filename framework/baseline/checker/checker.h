@@ -7,6 +7,7 @@
 #include <iosfwd>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -59,6 +60,7 @@ class BaselineChecker {
   bool Fails(const Comparison& comparison) const;
   std::string Advice(std::string_view test, const BaselineCheck& check) const;
   std::string UpdateCommand(std::string_view test, const Origin& origin) const;
+  void OfferUpgrade(const std::string& file);
   bool Update(const Results& results);
   std::filesystem::path Save(Results results) const;
   void Say(std::string_view text);
@@ -72,6 +74,7 @@ class BaselineChecker {
   std::optional<std::filesystem::path> unfinished_file_;
   // By folder and device. A file that could not be read is remembered by its Error.
   std::map<std::string, std::variant<Baselines, Error>> baselines_;
+  std::set<std::string> offered_upgrades_;  // The files that OfferUpgrade has spoken of.
 };
 
 }  // namespace warpcheck::internal

@@ -11,6 +11,7 @@
 
 #include <warpcheck/profile.h>
 
+#include "baseline/comparison/accesses.h"
 #include "baseline/results/results.h"
 
 namespace warpcheck::internal {
@@ -20,10 +21,12 @@ struct Observation {
   std::string key;
   Profile profile;
   std::string compiler;
+  const SavedSources* sources = nullptr;  // Those of its results, unless it was made here.
 };
 
-inline Observation ObservationOf(const BaselineCheck& check) {
-  return {.key = check.key, .profile = check.profile, .compiler = check.target.compiler};
+inline Observation ObservationOf(const BaselineCheck& check,
+                                 const SavedSources* sources = nullptr) {
+  return {check.key, check.profile, check.target.compiler, sources};
 }
 
 struct UpdateOptions {
@@ -32,8 +35,8 @@ struct UpdateOptions {
 };
 
 struct ValueUpdate {
-  std::string metric;
-  std::optional<double> before;  // Unset in a new entry.
+  std::string metric;            // As TitleOfMetric gives it.
+  std::optional<double> before;  // Unset in a new entry, and for a metric that it lacked.
   double after = 0;
   std::optional<double> tolerance;  // Set if the value varied, and so is given a tolerance.
 };
@@ -45,6 +48,7 @@ struct EntryUpdate {
   std::string file;
   std::string key;
   bool is_new = false;
+  bool is_upgraded = false;  // From format 1. `values` then leaves out what it did not list.
   std::vector<ValueUpdate> values;
 };
 
@@ -62,8 +66,11 @@ struct UpdateReport {
 // Takes observations from any mix of devices. Several of one key from one kind of device are
 // repeats, and a value that varied among them gets a tolerance.
 //
-// It refuses a value that is out of bounds, that was not measured, that is worse when regressions
-// are not taken, or that two products of an architecture disagree about.
+// An entry that was recorded in format 1 is upgraded, unless a value of it is refused. One of
+// format 2 is updated whole or not at all.
+//
+// It refuses a value that is out of bounds, that was not measured, that may be worse when
+// regressions are not taken, or that two products of an architecture disagree about.
 //
 // It locks the folder, reads the files afresh and replaces them whole, so any number of processes
 // may update at once, and any may be killed. If a file is invalid or cannot be written, it throws

@@ -2,15 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
 
+#include "baseline/comparison/blame.h"
+#include "baseline/comparison/kernels.h"
 #include "core/catalogue.h"
 #include "core/describe.h"
 #include "core/gaps.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
+#include "report/cures/cures.h"
 #include "report/explanation.h"
 #include "report/places.h"
 #include "report/site_groups.h"
@@ -36,6 +40,10 @@ std::string VerdictLines(std::string_view key, const Comparison& comparison, con
       return subject + " matches its baseline" + baseline;
     case Verdict::kImproved:
       return subject + " improved: update the baseline" + baseline;
+    case Verdict::kIncomplete:
+      return subject + " has metrics that its baseline lacks: update the baseline" + baseline;
+    case Verdict::kChanged:
+      return subject + " changed: it differs from its baseline" + baseline;
     case Verdict::kRegressed:
       return subject + " regressed: it is worse than its baseline" + baseline;
     case Verdict::kMissing:
@@ -48,7 +56,8 @@ std::string VerdictLines(std::string_view key, const Comparison& comparison, con
 
 ChangedMetrics ChangesWorstFirst(const Comparison& comparison) {
   ChangedMetrics changes;
-  for (const Change wanted : {Change::kWorse, Change::kBetter}) {
+  for (const Change wanted :
+       {Change::kWorse, Change::kChanged, Change::kUnlisted, Change::kBetter}) {
     for (const MetricComparison& each : comparison.metrics) {
       if (each.change == wanted) changes.push_back(&each);
     }
@@ -60,10 +69,9 @@ std::string TableOfChanges(const ChangedMetrics& changes) {
   std::vector<TableRow> rows = {{"metric", "baseline", "now", "change"}};
   for (const MetricComparison* each : changes) {
     const Expectation& expected = each->expected;
-    rows.push_back({expected.metric, DescribeExpectation(expected),
-                    each->now ? FormatExactly(*each->now) : "spills",
-                    each->now ? DescribeChange(*each) : "", std::string(Name(each->change)),
-                    ShortLocation(expected.location)});
+    rows.push_back({TitleOfMetric(expected.metric, each->kernel), DescribeExpectation(expected),
+                    each->now ? FormatExactly(*each->now) : "spills", DescribeChange(*each),
+                    std::string(Name(each->change)), ShortLocation(expected.location)});
   }
   std::string table = '\n' + FormatColumns(rows, "<>>><<");
   table.pop_back();
@@ -86,36 +94,101 @@ bool HaveSameSources(std::string_view first, std::string_view second) {
          (!one.kind || !other.kind || one.kind == other.kind);
 }
 
+std::string HeadingOf(const ChangedMetrics& rows) {
+  std::string names;
+  for (const MetricComparison* each : rows)
+    names += (names.empty() ? "" : ", ") + each->expected.metric;
+  return fmt::format("\n  {}{}:", names,
+                     rows.front()->change == Change::kBetter ? " (better)" : "");
+}
+
+// Blames rows for which there is no record of accesses, by the likeliest instructions or kernels.
 // Metrics that count the same instructions form a family, whose instructions are listed once. They
-// are ranked by the family's count of transactions, if that moved the same way as its first metric.
-std::string BlameInstructions(const ChangedMetrics& changes, const Profile& profile) {
+// are ranked by the family's count of transactions.
+std::string GuessAtBlame(const ChangedMetrics& changes, const Comparison& comparison,
+                         const Profile& profile) {
   std::vector<ChangedMetrics> families;
-  bool spills = false;
   for (const MetricComparison* change : changes) {
-    spills |= change->is_uncounted_spill();
-    if (!change->now) continue;
     const auto family = std::ranges::find_if(families, [&](const ChangedMetrics& each) {
-      return HaveSameSources(each.front()->expected.metric, change->expected.metric);
+      return each.front()->kernel == change->kernel && each.front()->change == change->change &&
+             HaveSameSources(each.front()->expected.metric, change->expected.metric);
     });
     (family == families.end() ? families.emplace_back() : *family).push_back(change);
   }
-
   std::string text;
   for (const ChangedMetrics& family : families) {
-    const auto preferred = std::ranges::find_if(family, [&](const MetricComparison* each) {
-      return CountsTransactions(each->expected.metric) && each->change == family.front()->change;
+    const auto preferred = std::ranges::find_if(family, [](const MetricComparison* each) {
+      return CountsTransactions(each->expected.metric);
     });
     const MetricComparison& lead = **(preferred == family.end() ? family.begin() : preferred);
-    const std::string lines = ExplainRise(profile, lead.expected.metric, lead.rise());
-    if (lines.empty()) continue;
-    std::string names;
-    for (const MetricComparison* each : family) {
-      names += (names.empty() ? "" : ", ") + each->expected.metric;
-    }
-    text += fmt::format("\n  {}:{}", names, lines);
+    const Profile part = ProfileOfKernel(lead.kernel, comparison.kernels, profile);
+    if (!part.measured()) continue;
+    const std::string lines = ExplainRise(part, lead.expected.metric, lead.rise());
+    if (!lines.empty()) text += HeadingOf(family) + lines;
   }
-  if (!spills) return text + ListWarnings(profile);
-  return text + "\n  local memory:" + ExplainSpills(profile, UncountedSpills(profile));
+  return text;
+}
+
+std::string ListAccess(const BlamedAccess& access) {
+  if (!access.group) return "\n    " + access.history;
+  const std::vector<SourceLocation>& frames = access.group->place.frames;
+  const std::string cure =
+      access.is_worse ? CureForRise(*access.group, access.kernel, *access.metric, access.rise,
+                                    frames.empty() ? "" : SourceText(frames.front()).value_or(""))
+                      : "";
+  return ListGroups({&*access.group, 1}, [&](const SiteGroup&) {
+    return access.history + (cure.empty() ? "" : "\n    " + cure);
+  });
+}
+
+// Lists the first few on one side. Neighbours that moved the same metrics share a heading.
+std::string ListAccesses(const std::vector<BlamedAccess>& accesses, bool worse) {
+  constexpr std::size_t kMostAccesses = 5;
+  std::string text;
+  std::string heading;
+  std::size_t count = 0;
+  for (const BlamedAccess& access : accesses) {
+    if (access.is_worse != worse || ++count > kMostAccesses) continue;
+    if (std::string own = HeadingOf(access.rows); own != heading) text += heading = std::move(own);
+    text += ListAccess(access);
+  }
+  if (count <= kMostAccesses) return text;
+  return text + fmt::format("\n    and {} more", count - kMostAccesses);
+}
+
+// Whether the table and the summary say all that there is to say about a row.
+bool NeedsNoGuess(const MetricComparison& row, const Comparison& comparison) {
+  const Metric* metric = FindMetric(row.expected.metric);
+  if (!row.now || row.change == Change::kUnlisted || row.change == Change::kChanged) return true;
+  if (metric == nullptr) return false;
+  if (metric->from_transfers != nullptr || metric->name == kUncountedSpillBytes) return true;
+  if (metric->worse == Worse::kUnknown) return true;
+  const auto kernel = std::ranges::find(comparison.kernels, row.kernel, &KernelComparison::label);
+  return kernel != comparison.kernels.end() && metric->from_kernels != nullptr &&
+         (kernel->is_new || row.change == Change::kBetter);
+}
+
+std::string BlameChanges(const ChangedMetrics& changes, const Comparison& comparison,
+                         const Profile& profile) {
+  const std::vector<BlamedAccess> accesses =
+      BlameAccesses(comparison.metrics, comparison.kernels, profile, nullptr);
+  std::string text;
+  // A spill comes first, since the accesses that changed beside it are seldom its cause.
+  const bool spills = std::ranges::any_of(changes, [](const MetricComparison* row) {
+    return row->is_uncounted_spill() ||
+           (row->expected.metric == kUncountedSpillBytes && row->change == Change::kWorse);
+  });
+  if (spills) text = "\n  local memory:" + ExplainSpills(profile, UncountedSpills(profile));
+  for (const Change side : {Change::kWorse, Change::kBetter}) {
+    ChangedMetrics unexplained = changes;
+    std::erase_if(unexplained, [&](const MetricComparison* row) {
+      return row->change != side || NeedsNoGuess(*row, comparison) ||
+             IsTraced(*row, comparison.kernels, accesses);
+    });
+    text += ListAccesses(accesses, side == Change::kWorse) +
+            GuessAtBlame(unexplained, comparison, profile);
+  }
+  return spills ? text : text + ListWarnings(profile);
 }
 
 // The loads of cuda::atomic and of grid synchronisation are not atomic instructions, so they are
@@ -175,10 +248,15 @@ std::string DescribeExpectation(const Expectation& expected) {
   }
   add("at least ", expected.min);
   add("at most ", expected.max);
-  return text;
+  return text.empty() ? "not listed" : text;
+}
+
+std::string TitleOfMetric(std::string_view metric, const std::optional<std::string>& kernel) {
+  return kernel > "" ? fmt::format("{}: {}", *kernel, metric) : std::string(metric);
 }
 
 std::string DescribeChange(const MetricComparison& comparison) {
+  if (!comparison.now || comparison.change == Change::kUnlisted) return {};
   const double reference = comparison.reference();
   const double rise = comparison.rise();
   if (reference == 0 || rise == 0) return Signed(rise);
@@ -210,8 +288,11 @@ std::string ExplainComparison(std::string_view key, const Comparison& comparison
                               const Profile& profile, std::string_view compiler) {
   std::string text = VerdictLines(key, comparison, profile.origin());
   if (const ChangedMetrics changes = ChangesWorstFirst(comparison); !changes.empty()) {
-    text += TableOfChanges(changes) + BlameInstructions(changes, profile) +
-            Hints(comparison.recorded, profile, compiler);
+    text += TableOfChanges(changes);
+    for (const std::string& sentence : SummariseChanges(comparison.metrics, comparison.kernels))
+      text += "\n  " + sentence;
+    text +=
+        BlameChanges(changes, comparison, profile) + Hints(comparison.recorded, profile, compiler);
   }
   const std::string hint = comparison.verdict == Verdict::kError ? "" : IndexKeyHint(key);
   return hint.empty() ? text : text + "\n  note: " + hint;

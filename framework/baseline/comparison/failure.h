@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,10 +13,13 @@
 
 namespace warpcheck::internal {
 
-// Gives "8,192", "8,200 +/- 164" or "at most 2,048".
+// Gives "8,192", "8,200 +/- 164", "at most 2,048" or "not listed".
 std::string DescribeExpectation(const Expectation& expected);
 
-// Gives the rise above the comparison's reference: "+63,488 (+3,100%)". Its `now` must be set.
+// Gives "gld_transactions", or "gather: gld_transactions" for one kernel of several.
+std::string TitleOfMetric(std::string_view metric, const std::optional<std::string>& kernel);
+
+// Gives the rise above the comparison's reference: "+63,488 (+3,100%)". It is empty without one.
 std::string DescribeChange(const MetricComparison& comparison);
 
 // A warning that the baseline was recorded with another compiler than `compiler`. It is empty if

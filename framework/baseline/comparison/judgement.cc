@@ -31,15 +31,17 @@ MetricReading ReadMetric(const Profile& profile, std::string_view metric) {
 }
 
 std::string_view Name(Change change) {
-  constexpr std::array kNames = {"none", "better", "worse", "unmeasured"};
+  constexpr std::array kNames = {"none", "better", "unlisted", "changed", "worse", "unmeasured"};
   return kNames.at(static_cast<std::size_t>(change));
 }
 
 Change Judge(const Expectation& expected, double now) {
+  if (!expected.value && !expected.min && !expected.max) return Change::kUnlisted;
   if (!IsWithinBounds(expected, now)) return Change::kWorse;
   if (!expected.value || expected.tolerance.value_or(Tolerance()).Allows(*expected.value, now)) {
     return Change::kNone;
   }
+  if (!HasDirection(expected.metric)) return Change::kChanged;
   return IsWorse(expected.metric, *expected.value, now) ? Change::kWorse : Change::kBetter;
 }
 
@@ -64,6 +66,7 @@ Expectation ExpectAgain(std::string_view metric, double value) {
 }
 
 std::optional<double> BoundOnWorseSide(const Expectation& expected) {
+  if (!HasDirection(expected.metric)) return expected.max ? expected.max : expected.min;
   return WorseDirection(expected.metric) == Worse::kHigher ? expected.max : expected.min;
 }
 

@@ -12,6 +12,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include <warpcheck/profile.h>
@@ -34,14 +35,16 @@ MetricReading ReadMetric(const Profile& profile, std::string_view metric);
 enum class Change {
   kNone,  // The value is within its tolerance and its bounds.
   kBetter,
+  kUnlisted,    // The value was measured, and belongs in an entry that lacks it.
+  kChanged,     // The value differs, and it is not known which way is worse.
   kWorse,       // This includes a value that is past either bound, and an uncounted spill.
   kUnmeasured,  // There is no value to judge.
 };
 
 std::string_view Name(Change change);
 
-// The catalogue says whether more or less of the metric is worse. An unset tolerance allows no
-// difference.
+// The catalogue says whether more or less of the metric is worse, if that is known. An unset
+// tolerance allows no difference. An expectation with no numbers stands for one that is unlisted.
 Change Judge(const Expectation& expected, double now);
 
 // An uncounted spill is worse than any expectation. A kernel that spills is recorded without its
@@ -53,12 +56,14 @@ struct MetricComparison {
   Expectation expected;
   std::optional<double> now;  // Unset for kUnmeasured, and for the kWorse of an uncounted spill.
   Change change = Change::kNone;
+  // Set if the metric is one kernel's. It is the kernel's label, or empty if there is no other.
+  std::optional<std::string> kernel;
 
   bool breaks_bound() const;
   bool is_uncounted_spill() const { return !now && change == Change::kWorse; }
 
   // The number that `now` is judged against: the bound that it breaks, or else the expected value.
-  // Both functions require `now` to be set.
+  // Both functions require `now` to be set, and the metric to be listed.
   double reference() const;
   // How far `now` is above the reference. It is negative if `now` is below.
   double rise() const { return now.value() - reference(); }
@@ -70,7 +75,7 @@ MetricComparison CompareMetric(const Expectation& expected, const MetricReading&
 Expectation ExpectAgain(std::string_view metric, double value);
 
 // The bound that keeps the metric from getting worse: the `max` of a count, or the `min` of an
-// efficiency.
+// efficiency. For a metric with no direction, it is whichever is set.
 std::optional<double> BoundOnWorseSide(const Expectation& expected);
 
 // The one number that stands for an expectation: its value, or else the bound on its worse side.

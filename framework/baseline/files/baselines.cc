@@ -8,6 +8,7 @@
 #include <warpcheck/error.h>
 
 #include "core/backends.h"
+#include "report/wording.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -31,6 +32,35 @@ std::string Slug(std::string_view device) {
   }
   if (slug.ends_with('-')) slug.pop_back();
   return slug;
+}
+
+void OverrideIn(ExpectationList& list, const Expectation& value) {
+  Expectation* same = list.Find(value.metric);
+  (same == nullptr ? list.expectations.emplace_back() : *same) = value;
+}
+
+// A value outside any kernel's table is about the only kernel, if there is one, or else the total.
+void ApplyOverrides(const BaselineEntry& overrides, BaselineEntry& entry) {
+  const auto apply_unlabelled = [&](const ExpectationList& list) {
+    for (const Expectation& each : list.expectations) {
+      if (entry.is_flat() && !IsOfWholeWork(each.metric)) {
+        OverrideIn(entry.kernels.front(), each);
+      } else {
+        OverrideIn(entry, each);
+      }
+    }
+  };
+  apply_unlabelled(overrides);
+  if (overrides.is_flat()) return apply_unlabelled(overrides.kernels.front());
+  for (const KernelEntry& kernel : overrides.kernels) {
+    KernelEntry* same = entry.FindKernel(kernel.label);
+    if (same == nullptr) {
+      throw Error(fmt::format(
+          "{}: This overrides a kernel that the entry at {} does not have. Rename or delete it.",
+          FormatLocation(kernel.location), FormatLocation(entry.location)));
+    }
+    for (const Expectation& each : kernel.expectations) OverrideIn(*same, each);
+  }
 }
 
 }  // namespace
@@ -58,19 +88,23 @@ std::vector<fs::path> FilesOfDevice(const fs::path& folder, const Origin& origin
 std::optional<BaselineEntry> Baselines::Lookup(std::string_view key) const {
   const BaselineEntry* base = architecture.Find(key);
   const BaselineEntry* overrides = product.Find(key);
-  if (base == nullptr && overrides == nullptr) return std::nullopt;
+  if (base != nullptr) return Combine(*base, overrides);
+  if (overrides != nullptr) return Combine(*overrides, nullptr);
+  return std::nullopt;
+}
 
-  BaselineEntry entry = base != nullptr ? *base : *overrides;
-  if (base != nullptr && overrides != nullptr) {
-    for (const Expectation& each : overrides->expectations) {
-      const auto same = std::ranges::find(entry.expectations, each.metric, &Expectation::metric);
-      (same == entry.expectations.end() ? entry.expectations.emplace_back() : *same) = each;
+BaselineEntry Baselines::Combine(BaselineEntry base, const BaselineEntry* overrides) const {
+  if (overrides != nullptr) ApplyOverrides(*overrides, base);
+  const auto set_tolerances = [&](ExpectationList& list) {
+    for (Expectation& each : list.expectations) {
+      if (each.value && !each.tolerance) each.tolerance = ToleranceFor(each.metric);
     }
-  }
-  for (Expectation& each : entry.expectations) {
-    if (each.value && !each.tolerance) each.tolerance = ToleranceFor(each.metric);
-  }
-  return entry;
+  };
+  set_tolerances(base);
+  std::ranges::for_each(base.kernels, set_tolerances);
+  base.shared_tolerances = product.tolerances;
+  base.shared_tolerances.insert(architecture.tolerances.begin(), architecture.tolerances.end());
+  return base;
 }
 
 Tolerance Baselines::ToleranceFor(std::string_view metric) const {

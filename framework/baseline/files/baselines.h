@@ -42,6 +42,10 @@ struct Baselines {
   // own, or else the product file's, the architecture file's or the metric's default.
   std::optional<BaselineEntry> Lookup(std::string_view key) const;
 
+  // Does the same for two entries that stand in for those of the files. `overrides` may be null.
+  // Throws an Error if it has a kernel that `base` lacks.
+  BaselineEntry Combine(BaselineEntry base, const BaselineEntry* overrides) const;
+
   // The tolerance of a value that has none of its own.
   Tolerance ToleranceFor(std::string_view metric) const;
 };

@@ -1,15 +1,16 @@
 #include "baseline/files/editor.h"
 
 #include <algorithm>
-#include <initializer_list>
-#include <span>
+#include <optional>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include <fmt/core.h>
 
 #include <warpcheck/error.h>
 
+#include "baseline/files/entry_text.h"
 #include "baseline/files/toml_text.h"
 #include "core/text.h"
 
@@ -17,9 +18,14 @@ namespace warpcheck::internal {
 namespace {
 
 using Statements = std::vector<const TomlStatement*>;
-using KeyPath = std::initializer_list<std::string_view>;
+using KeyPath = std::vector<std::string_view>;
 
-const TomlStatement* FindAssignment(const Statements& statements, KeyPath path) {
+KeyPath Extended(KeyPath path, std::string_view key) {
+  path.push_back(key);
+  return path;
+}
+
+const TomlStatement* FindAssignment(const Statements& statements, const KeyPath& path) {
   const auto found = std::ranges::find_if(statements, [&](const TomlStatement* each) {
     return !each->is_header && std::ranges::equal(each->path, path);
   });
@@ -30,19 +36,51 @@ bool BelongsToEntry(const TomlStatement& statement) {
   return statement.path.size() > 1 && statement.path[0] == "tests";
 }
 
-std::string SpellValue(const NewValue& value) {
-  if (!value.tolerance) return TomlNumber(value.value);
-  return fmt::format("{{ value = {}, tolerance = {} }}", TomlNumber(value.value),
-                     TomlNumber(*value.tolerance));
+// Whether two lists have the same metrics, and `are_alike` holds for each.
+template <typename Compare>
+bool ListsMatch(const ExpectationList& a, const ExpectationList& b, const Compare& are_alike) {
+  return a.expectations.size() == b.expectations.size() &&
+         std::ranges::all_of(a.expectations, [&](const Expectation& each) {
+           const Expectation* other = b.Find(each.metric);
+           return other != nullptr && are_alike(each, *other);
+         });
 }
 
-std::string SpellAssignments(std::span<const NewValue> values, std::string_view separator) {
-  std::string text;
-  for (const NewValue& value : values) {
-    text += fmt::format("{}{} = {}", text.empty() ? "" : separator, TomlKey(value.metric),
-                        SpellValue(value));
+// Whether one entry can be made into the other by changing values and tolerances in place.
+bool HaveSameShape(const BaselineEntry& old, const BaselineEntry& entry) {
+  const auto are_alike = [](const Expectation& a, const Expectation& b) {
+    return a.value.has_value() == b.value.has_value() && a.min == b.min && a.max == b.max &&
+           (b.tolerance || !a.tolerance);
+  };
+  return ListsMatch(old, entry, are_alike) && old.kernels.size() == entry.kernels.size() &&
+         std::ranges::all_of(old.kernels, [&](const KernelEntry& kernel) {
+           const KernelEntry* other = entry.FindKernel(kernel.label);
+           return other != nullptr && ListsMatch(kernel, *other, are_alike) &&
+                  (kernel.accesses_line != 0 || other->accesses.empty());
+         });
+}
+
+bool EntriesMeanTheSame(const BaselineEntry& a, const BaselineEntry& b) {
+  return ListsMatch(a, b, MeansTheSame) && a.kernels.size() == b.kernels.size() &&
+         std::ranges::all_of(a.kernels, [&](const KernelEntry& kernel) {
+           const KernelEntry* other = b.FindKernel(kernel.label);
+           return other != nullptr && ListsMatch(kernel, *other, MeansTheSame) &&
+                  kernel.accesses == other->accesses;
+         });
+}
+
+// The expectation that a statement on this line gives the whole of, if there is one.
+const Expectation* ExpectationOf(const TomlStatement& statement, int line,
+                                 const BaselineEntry& entry) {
+  if (statement.is_header || statement.begin != statement.last_key) return nullptr;
+  const auto on_line = [&](const ExpectationList& list) {
+    const Expectation* found = list.Find(statement.path.back());
+    return found != nullptr && found->location.line == line ? found : nullptr;
+  };
+  for (const KernelEntry& kernel : entry.kernels) {
+    if (const Expectation* found = on_line(kernel)) return found;
   }
-  return text;
+  return on_line(entry);
 }
 
 // Collects changes by their positions in the old text, and applies them all at once in Finish. The
@@ -61,9 +99,10 @@ class TextEditor {
     inline_tests_ = FindAssignment(others_, {"tests"});
   }
 
-  void AddFormat() {
-    if (FindAssignment(others_, {"format"}) != nullptr) return;
-    const std::string line = fmt::format("format = {}{}", kExpectationFormat, newline_);
+  void SetFormat(int format) {
+    if (const TomlStatement* old = FindAssignment(others_, {"format"}))
+      return Replace(*old, TomlNumber(format));
+    const std::string line = fmt::format("format = {}{}", format, newline_);
     if (statements_.empty()) {
       AppendBlock(line);
     } else {
@@ -96,61 +135,40 @@ class TextEditor {
     return noted;
   }
 
-  // The metric is spelt either as a plain number, or as a table that has a `value`.
-  void SetValue(const std::string& key, const NewValue& value) {
-    const Statements& entry = entries_.at(key);
-    const TomlStatement* field = FindAssignment(entry, {"tests", key, value.metric, "value"});
-    if (field == nullptr) {
-      Replace(*FindAssignment(entry, {"tests", key, value.metric}), SpellValue(value));
-      return;
+  void SetEntries(const ExpectationFile& file, const NewEntries& entries) {
+    const auto is_reshaped = [&](const NewEntries::value_type& entry) {
+      const BaselineEntry* old = file.Find(entry.first);
+      return old != nullptr && !HaveSameShape(*old, entry.second);
+    };
+    if (inline_tests_ != nullptr && std::ranges::any_of(entries, is_reshaped)) {
+      std::set<std::string> keys;
+      for (const auto& [key, entry] : entries) keys.insert(key);
+      return RewriteInlineTests(keys, entries);
     }
-    Replace(*field, TomlNumber(value.value));
-    if (!value.tolerance) return;
-    if (const TomlStatement* old =
-            FindAssignment(entry, {"tests", key, value.metric, "tolerance"})) {
-      Replace(*old, TomlNumber(*value.tolerance));
-    } else {
-      AddSibling(*field, "tolerance = " + TomlNumber(*value.tolerance));
-    }
-  }
-
-  void AddEntry(const std::string& key, std::span<const NewValue> values) {
-    if (inline_tests_ != nullptr) {
-      const bool is_first = entries_.empty() && !std::exchange(has_added_inline_, true);
-      const std::size_t at = text_.find_last_not_of(" \t", inline_tests_->end - 2) + 1;
-      Insert(at, fmt::format("{} {} = {{ {} }}", is_first ? "" : ",", TomlString(key),
-                             SpellAssignments(values, ", ")));
-      return;
-    }
-    const std::string block = fmt::format("[tests.{1}]{0}{2}{0}", newline_, TomlString(key),
-                                          SpellAssignments(values, newline_));
-    const auto next = std::ranges::upper_bound(headers_, key, {}, KeyOf);
-    if (next == headers_.end()) {
-      AppendBlock(block);
-    } else {
-      Insert(CommentsBegin(**next), block + newline_);
-    }
-  }
-
-  // An inline `tests` table is written anew, from the entries that stay.
-  void Remove(const std::set<std::string>& keys) {
-    std::string kept_inline;
-    for (const TomlStatement& each : statements_) {
-      if (!BelongsToEntry(each)) continue;
-      if (!keys.contains(each.path[1])) {
-        if (inline_tests_ == nullptr || each.braces != 1) continue;
-        kept_inline +=
-            fmt::format("{}{}", kept_inline.empty() ? "" : ", ", Between(each.begin, each.end));
-      } else if (each.braces == 0) {
-        const std::size_t begin = CommentsBegin(each);
-        splices_.push_back({each.is_header ? ExtendUp(begin, IsBlank) : begin, NextLine(each.end)});
+    for (const NewEntries::value_type& each : entries) {
+      const auto& [key, entry] = each;
+      if (file.Find(key) == nullptr) {
+        AddEntry(key, entry, {});
+      } else if (is_reshaped(each)) {
+        RewriteEntry(key, *file.Find(key), entry);
+      } else {
+        SetValues(key, *file.Find(key), entry);
       }
     }
-    if (inline_tests_ != nullptr) Replace(*inline_tests_, fmt::format("{{ {} }}", kept_inline));
+  }
+
+  void Remove(const std::set<std::string>& keys) {
+    if (inline_tests_ != nullptr) return RewriteInlineTests(keys, {});
+    for (const TomlStatement& each : statements_) {
+      if (!BelongsToEntry(each) || !keys.contains(each.path[1]) || each.braces != 0) continue;
+      const std::size_t begin = CommentsBegin(each);
+      splices_.push_back({each.is_header ? ExtendUp(begin, IsBlank) : begin, NextLine(each.end)});
+    }
   }
 
   std::string Finish() && {
-    std::ranges::stable_sort(splices_, {}, &Splice::begin);
+    std::ranges::stable_sort(splices_, {},
+                             [](const Splice& each) { return std::tie(each.begin, each.end); });
     std::string result;
     std::size_t at = 0;
     for (const Splice& splice : splices_) {
@@ -179,6 +197,121 @@ class TextEditor {
   static const std::string& KeyOf(const TomlStatement* statement) { return statement->path[1]; }
   static bool IsBlank(std::string_view line) { return line.empty(); }
   static bool IsComment(std::string_view line) { return line.starts_with('#'); }
+
+  // `path` leads to a metric, which is spelt as a plain number or as a table that has a `value`.
+  void SetValue(const Statements& entry, const KeyPath& path, const Expectation& old,
+                const Expectation& expected) {
+    const TomlStatement* field = FindAssignment(entry, Extended(path, "value"));
+    if (field == nullptr) return Replace(*FindAssignment(entry, path), SpellExpectation(expected));
+    Replace(*field, TomlNumber(expected.value.value()));
+    if (expected.tolerance == old.tolerance) return;
+    const std::string tolerance = SpellTolerance(expected.tolerance.value());
+    if (const TomlStatement* written = FindAssignment(entry, Extended(path, "tolerance"))) {
+      Replace(*written, tolerance);
+    } else {
+      AddSibling(*field, "tolerance = " + tolerance);
+    }
+  }
+
+  void SetValuesOfList(const Statements& entry, const KeyPath& table, const ExpectationList& old,
+                       const ExpectationList& list) {
+    for (const Expectation& expected : list.expectations) {
+      const Expectation& was = *old.Find(expected.metric);
+      if (MeansTheSame(was, expected)) continue;
+      const KeyPath in_launch = Extended(Extended(table, "launch"), expected.metric);
+      const bool is_in_launch = FindAssignment(entry, in_launch) != nullptr ||
+                                FindAssignment(entry, Extended(in_launch, "value")) != nullptr;
+      SetValue(entry, is_in_launch ? in_launch : Extended(table, expected.metric), was, expected);
+    }
+  }
+
+  void SetValues(const std::string& key, const BaselineEntry& old, const BaselineEntry& entry) {
+    const Statements& statements = entries_.at(key);
+    SetValuesOfList(statements, {"tests", key}, old, entry);
+    for (const KernelEntry& kernel : entry.kernels) {
+      const KernelEntry& was = *old.FindKernel(kernel.label);
+      const KeyPath table =
+          entry.is_flat() ? KeyPath{"tests", key} : KeyPath{"tests", key, "kernels", kernel.label};
+      SetValuesOfList(statements, table, was, kernel);
+      if (kernel.accesses == was.accesses) continue;
+      Replace(*FindAssignment(statements, Extended(table, "accesses")),
+              TomlString(kernel.accesses));
+    }
+  }
+
+  void AddEntry(const std::string& key, const BaselineEntry& entry, const OldLines& old) {
+    if (inline_tests_ != nullptr) {
+      const bool is_first = entries_.empty() && !std::exchange(has_added_inline_, true);
+      const std::size_t at = text_.find_last_not_of(" \t", inline_tests_->end - 2) + 1;
+      Insert(at, fmt::format("{} {} = {}", is_first ? "" : ",", TomlString(key),
+                             SpellInlineEntry(entry)));
+      return;
+    }
+    const std::string block = fmt::format("[tests.{}]{}{}", TomlString(key),
+                                          SpellEntryBody(key, entry, old, newline_), newline_);
+    const auto next = std::ranges::upper_bound(headers_, key, {}, KeyOf);
+    if (next == headers_.end()) {
+      AppendBlock(block);
+    } else {
+      Insert(CommentsBegin(**next), block + newline_);
+    }
+  }
+
+  // The entry's header stays where it is. An entry that has none is added like a new one.
+  void RewriteEntry(const std::string& key, const BaselineEntry& old, const BaselineEntry& entry) {
+    const TomlStatement* header = nullptr;
+    OldLines lines;
+    for (const TomlStatement* each : entries_.at(key)) {
+      if (each->is_header && each->path.size() == 2) header = each;
+      if (each == header || each->braces != 0) continue;
+      const std::optional<std::size_t> previous = EndOfPreviousLine(*each);
+      const std::size_t above = previous ? NextLine(*previous) : LineBegin(each->begin);
+      const int line = LineNumber(each->begin);
+      lines[line] = {.above = Between(above, each->begin),
+                     .text = Between(each->begin, each->end),
+                     .after = Between(each->end, LineEnd(each->end)),
+                     .is_header = each->is_header,
+                     .expectation = ExpectationOf(*each, line, old)};
+      splices_.push_back({above, NextLine(each->end)});
+    }
+    if (header == nullptr) return AddEntry(key, entry, lines);
+    Insert(LineEnd(header->end), SpellEntryBody(key, entry, lines, newline_));
+  }
+
+  // No header can add to an inline `tests` table, so it is written anew.
+  void RewriteInlineTests(const std::set<std::string>& removed, const NewEntries& added) {
+    std::string members;
+    const auto add = [&](std::string_view member) {
+      members.append(members.empty() ? "" : ", ").append(member);
+    };
+    for (const TomlStatement& each : statements_) {
+      if (BelongsToEntry(each) && each.braces == 1 && !removed.contains(each.path[1]))
+        add(Between(each.begin, each.end));
+    }
+    for (const auto& [key, entry] : added)
+      add(fmt::format("{} = {}", TomlString(key), SpellInlineEntry(entry)));
+    Replace(*inline_tests_, fmt::format("{{ {} }}", members));
+  }
+
+  // Where the last statement that is not in braces ends, before this one.
+  std::optional<std::size_t> EndOfPreviousLine(const TomlStatement& statement) const {
+    for (const TomlStatement* each = &statement; each != statements_.data();) {
+      if ((--each)->braces == 0) return each->end;
+    }
+    return std::nullopt;
+  }
+
+  int LineNumber(std::size_t at) {
+    if (line_starts_.empty()) {
+      for (std::size_t start = 0; start < text_.size(); start = NextLine(start))
+        line_starts_.push_back(start);
+    }
+    return static_cast<int>(std::ranges::upper_bound(line_starts_, at) - line_starts_.begin());
+  }
+
+  std::size_t LineEnd(std::size_t at) const {
+    return std::min(text_.find_first_of("\r\n", at), text_.size());
+  }
 
   std::string_view Between(std::size_t begin, std::size_t end) const {
     return text_.substr(begin, end - begin);
@@ -222,7 +355,7 @@ class TextEditor {
              fmt::format(", {}{}", Between(statement.begin, statement.last_key), assignment));
       return;
     }
-    Insert(std::min(text_.find_first_of("\r\n", statement.end), text_.size()),
+    Insert(LineEnd(statement.end),
            fmt::format("{}{}{}", newline_, Between(LineBegin(statement.begin), statement.last_key),
                        assignment));
   }
@@ -235,20 +368,10 @@ class TextEditor {
   Statements headers_;  // Those that open entries. Empty unless they are sorted.
   const TomlStatement* inline_tests_ = nullptr;  // `tests = { ... }`, to which no header can add.
   bool has_added_inline_ = false;
+  std::vector<std::size_t> line_starts_;  // Found when first needed.
   std::vector<Splice> splices_;
   std::vector<std::string> appended_;  // Blocks of lines for the end of the file.
 };
-
-bool MeansTheSame(const BaselineEntry& a, const BaselineEntry& b) {
-  const auto meaning = [](const Expectation& each) {
-    return std::tie(each.value, each.min, each.max, each.tolerance);
-  };
-  return a.expectations.size() == b.expectations.size() &&
-         std::ranges::all_of(a.expectations, [&](const Expectation& each) {
-           const Expectation* other = b.Find(each.metric);
-           return other != nullptr && meaning(each) == meaning(*other);
-         });
-}
 
 // Returns the text if it parses to the intended file. So a bug in the editor cannot damage a user's
 // baselines.
@@ -259,7 +382,7 @@ std::string RequireToReadBackAs(std::string text, const ExpectationFile& intende
   }
   const ExpectationFile result = ParseExpectations(text, intended.path + " (after the edit)");
   const auto is_same = [](const auto& a, const auto& b) {
-    return a.first == b.first && MeansTheSame(a.second, b.second);
+    return a.first == b.first && EntriesMeanTheSame(a.second, b.second);
   };
   if (result.recorded != intended.recorded || result.tolerances != intended.tolerances ||
       !std::ranges::equal(result.entries, intended.entries, is_same)) {
@@ -271,31 +394,20 @@ std::string RequireToReadBackAs(std::string text, const ExpectationFile& intende
   return text;
 }
 
-void ApplyToEntry(const NewValue& value, BaselineEntry& entry) {
-  auto& all = entry.expectations;
-  const auto found = std::ranges::find(all, value.metric, &Expectation::metric);
-  Expectation& expected = found == all.end() ? all.emplace_back() : *found;
-  expected.metric = value.metric;
-  expected.value = value.value;
-  if (value.tolerance) expected.tolerance = Tolerance{.floor = *value.tolerance};
-}
-
 }  // namespace
 
-std::string SetValues(std::string_view text, const ExpectationFile& file, const NewValues& values,
-                      const RecordingConditions& conditions) {
+std::string SetEntries(std::string_view text, const ExpectationFile& file,
+                       const NewEntries& entries, const RecordingConditions& conditions) {
   TextEditor editor(text);
   ExpectationFile intended = file;
-  if (file.entries.empty()) editor.AddFormat();
-  intended.recorded = editor.RecordConditions(conditions, file.recorded, file.entries.empty());
-  for (const auto& [key, new_values] : values) {
-    const bool is_new = file.Find(key) == nullptr;
-    if (is_new) editor.AddEntry(key, new_values);
-    for (const NewValue& value : new_values) {
-      if (!is_new) editor.SetValue(key, value);
-      ApplyToEntry(value, intended.entries[key]);
-    }
+  int format = file.entries.empty() ? 1 : 0;
+  for (const auto& [key, entry] : entries) {
+    intended.entries[key] = entry;
+    if (entry.guards_everything()) format = kExpectationFormat;
   }
+  if (format > file.format) editor.SetFormat(format);
+  intended.recorded = editor.RecordConditions(conditions, file.recorded, file.entries.empty());
+  editor.SetEntries(file, entries);
   return RequireToReadBackAs(std::move(editor).Finish(), intended);
 }
 

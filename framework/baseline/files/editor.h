@@ -5,31 +5,26 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "baseline/files/expectations.h"
 
 namespace warpcheck::internal {
 
-struct NewValue {
-  std::string metric;
-  double value = 0;
-  std::optional<double> tolerance;  // If this is unset, the metric keeps the tolerance that it has.
-};
+// What some entries are to become, by their keys. One that the file has must be an edited copy of
+// that one, since the locations in it tell which comments belong to which of its parts.
+using NewEntries = std::map<std::string, BaselineEntry>;
 
-// By the entry's key. An entry that the file lacks is added. In one that it has, each of these
-// metrics must already have a value.
-using NewValues = std::map<std::string, std::vector<NewValue>>;
-
-// If the file's entries are sorted, new ones go in order, so that it does not matter which process
-// writes first. Otherwise they go at the end. A file gets a [recorded] table along with its first
-// entries. After that, only the conditions that the table lists are brought up to date.
-std::string SetValues(std::string_view text, const ExpectationFile& file, const NewValues& values,
-                      const RecordingConditions& conditions);
+// An entry that keeps its kernels and its metrics has its values changed in place, and any other is
+// written anew with its comments. If the file's entries are sorted, new ones go in order, so that
+// it does not matter which process writes first. Otherwise they go at the end.
+//
+// A file gets a [recorded] table along with its first entries. After that, only the conditions that
+// the table lists are brought up to date. Its `format` rises with its first entry that needs that.
+std::string SetEntries(std::string_view text, const ExpectationFile& file,
+                       const NewEntries& entries, const RecordingConditions& conditions);
 
 // The comments on an entry's lines, and those directly above them, are removed with it.
 std::string RemoveEntries(std::string_view text, const ExpectationFile& file,

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <climits>
 #include <cmath>
+#include <iterator>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -56,6 +57,20 @@ std::optional<double> ParsePercent(std::string_view text) {
   return percent;
 }
 
+using TableMember = std::pair<const toml::key*, const toml::node*>;
+
+// toml++ sorts a table by key, and an entry keeps the order of the file.
+std::vector<TableMember> InFileOrder(const toml::table& table) {
+  std::vector<TableMember> members;
+  members.reserve(table.size());
+  for (const auto& [key, value] : table) members.emplace_back(&key, &value);
+  std::ranges::sort(members, {}, [](const TableMember& member) {
+    const toml::source_position& position = member.first->source().begin;
+    return std::pair(position.line, position.column);
+  });
+  return members;
+}
+
 // Turns toml++'s tree into an ExpectationFile, and rejects whatever the format does not allow.
 class ExpectationParser {
  public:
@@ -63,7 +78,7 @@ class ExpectationParser {
 
   ExpectationFile Parse(toml::table root) && {
     // The format is checked first, since a newer file may differ in anything else.
-    if (const toml::node* format = root.get("format")) CheckFormat(*format);
+    if (const toml::node* format = root.get("format")) file_.format = ParseFormat(*format);
     for (auto&& [key, node] : root) {
       if (key == "tests") {
         ConsumeEntries(Table(node, key));
@@ -120,9 +135,9 @@ class ExpectationParser {
     return static_cast<int>(number);
   }
 
-  void CheckFormat(const toml::node& node) const {
+  int ParseFormat(const toml::node& node) const {
     const int format = PositiveInteger(node, "format");
-    if (format <= kExpectationFormat) return;
+    if (format <= kExpectationFormat) return format;
     Reject(node, fmt::format("The file has format {}, which is newer than the format {} that this "
                              "warpcheck reads. Upgrade warpcheck.",
                              format, kExpectationFormat));
@@ -221,6 +236,57 @@ class ExpectationParser {
     return expected;
   }
 
+  void AddExpectation(const toml::key& metric, const toml::node& node,
+                      ExpectationList& list) const {
+    if (list.Find(metric) != nullptr) {
+      Reject(metric, fmt::format("{} is listed both inside and outside `launch`. Delete one.",
+                                 QuoteAbridged(metric)));
+    }
+    list.expectations.push_back(ParseExpectation(metric, node));
+  }
+
+  KernelEntry ParseKernel(const toml::key& key, const toml::table& table) const {
+    KernelEntry kernel;
+    kernel.location = Locate(key);
+    kernel.expectations.reserve(table.size());
+    for (const auto& [name, node] : InFileOrder(table)) {
+      if (*name == "accesses") {
+        if (!node->is_string()) RejectValue(*node, *name, "text in quotes");
+        kernel.accesses = node->as_string()->get();
+        kernel.accesses_line = Locate(*name).line;
+      } else if (*name == "launch") {
+        for (const auto& [metric, value] : InFileOrder(Table(*node, *name)))
+          AddExpectation(*metric, *value, kernel);
+      } else {
+        AddExpectation(*name, *node, kernel);
+      }
+    }
+    return kernel;
+  }
+
+  void ParseKernels(const toml::key& key, const toml::table& kernels, BaselineEntry& entry) const {
+    if (kernels.empty()) Reject(key, "`kernels` is empty. Delete the entry and record it again.");
+    for (const auto& [label, node] : InFileOrder(kernels)) {
+      if (label->empty()) Reject(*label, "This kernel has no name. Give it one.");
+      entry.kernels.push_back(ParseKernel(*label, Table(*node, *label)));
+      entry.kernels.back().label = label->str();
+    }
+  }
+
+  // The table of an entry with one kernel also holds what is expected of the whole work.
+  void ParseFlatEntry(const toml::key& key, const toml::table& table, BaselineEntry& entry) const {
+    if (const toml::node* kernels = table.get("kernels")) {
+      Reject(*kernels,
+             "An entry with `kernels` cannot have a `launch` or `accesses` of its own. Delete the "
+             "entry and record it again.");
+    }
+    std::vector<Expectation>& all =
+        entry.kernels.emplace_back(ParseKernel(key, table)).expectations;
+    const auto is_of_work = [](const Expectation& each) { return IsOfWholeWork(each.metric); };
+    std::ranges::copy_if(all, std::back_inserter(entry.expectations), is_of_work);
+    std::erase_if(all, is_of_work);
+  }
+
   void ParseEntry(const toml::key& key, const toml::node& node) {
     const toml::table& table = Table(node, key);
     if (table.empty()) {
@@ -228,19 +294,19 @@ class ExpectationParser {
                               "delete the entry and record it again.",
                               QuoteAbridged(key)));
     }
-    // toml++ sorts a table by key, and an entry keeps the order of the file.
-    std::vector<std::pair<const toml::key*, const toml::node*>> members;
-    members.reserve(table.size());
-    for (const auto& [metric, value] : table) members.emplace_back(&metric, &value);
-    std::ranges::sort(members, {}, [](const auto& member) {
-      const toml::source_position& position = member.first->source().begin;
-      return std::pair(position.line, position.column);
-    });
-
-    BaselineEntry entry{.location = Locate(key)};
-    entry.expectations.reserve(members.size());
-    for (const auto& [metric, value] : members) {
-      entry.expectations.push_back(ParseExpectation(*metric, *value));
+    BaselineEntry entry;
+    entry.location = Locate(key);
+    if (table.contains("launch") || table.contains("accesses")) {
+      ParseFlatEntry(key, table, entry);
+    } else {
+      entry.expectations.reserve(table.size());
+      for (const auto& [name, value] : InFileOrder(table)) {
+        if (*name == "kernels") {
+          ParseKernels(*name, Table(*value, *name), entry);
+        } else {
+          entry.expectations.push_back(ParseExpectation(*name, *value));
+        }
+      }
     }
     file_.entries.emplace_hint(file_.entries.end(), key.str(), std::move(entry));
   }
@@ -258,9 +324,33 @@ class ExpectationParser {
 
 }  // namespace
 
-const Expectation* BaselineEntry::Find(std::string_view metric) const {
+const Expectation* ExpectationList::Find(std::string_view metric) const {
   const auto found = std::ranges::find(expectations, metric, &Expectation::metric);
   return found == expectations.end() ? nullptr : &*found;
+}
+
+Expectation* ExpectationList::Find(std::string_view metric) {
+  return const_cast<Expectation*>(std::as_const(*this).Find(metric));
+}
+
+const KernelEntry* BaselineEntry::FindKernel(std::string_view label) const {
+  const auto found = std::ranges::find(kernels, label, &KernelEntry::label);
+  return found == kernels.end() ? nullptr : &*found;
+}
+
+KernelEntry* BaselineEntry::FindKernel(std::string_view label) {
+  return const_cast<KernelEntry*>(std::as_const(*this).FindKernel(label));
+}
+
+bool IsOfWholeWork(std::string_view metric) {
+  const Metric* row = FindMetric(metric);
+  if (row == nullptr || row->from_transfers != nullptr) return true;
+  return row->metric_class == MetricClass::kHardware && !row->is_exact_with_addresses;
+}
+
+bool DescribesLaunch(std::string_view metric) {
+  return metric == "kernel_launches" || metric == "blocks_launched" || metric == "warps_launched" ||
+         metric == "theoretical_occupancy";
 }
 
 const BaselineEntry* ExpectationFile::Find(std::string_view key) const {

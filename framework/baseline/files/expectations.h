@@ -17,7 +17,7 @@
 
 namespace warpcheck::internal {
 
-constexpr int kExpectationFormat = 1;
+constexpr int kExpectationFormat = 2;
 constexpr std::size_t kLargestExpectationFile = 64 << 20;
 
 // What one metric should be. At least one of the three numbers is set.
@@ -30,14 +30,49 @@ struct Expectation {
   SourceLocation location;
 };
 
-// The expectations of one EXPECT_BASELINE, in the order of the file. A file has no empty entries.
-struct BaselineEntry {
+using ToleranceByMetric = std::map<std::string, Tolerance, std::less<>>;
+
+// One table of expectations, in the order of the file.
+struct ExpectationList {
   SourceLocation location;
   std::vector<Expectation> expectations;
 
-  // Null if the entry does not list the metric.
+  // Null if it does not list the metric.
   const Expectation* Find(std::string_view metric) const;
+  Expectation* Find(std::string_view metric);
 };
+
+// What an entry expects of one kernel. A count that it does not list must be zero.
+struct KernelEntry : ExpectationList {
+  // Its name in the file. The only kernel of an entry has none, and no table of its own.
+  std::string label;
+  std::string accesses;   // See comparison/accesses.h.
+  int accesses_line = 0;  // 0 if the file has no such record.
+};
+
+// What one EXPECT_BASELINE expects. Its own list is about the work as a whole.
+//
+// An entry of format 2 has kernels, and guards everything. One without them was recorded in format
+// 1 or written by hand, and checks only what it lists. A file may hold both sorts.
+struct BaselineEntry : ExpectationList {
+  std::vector<KernelEntry> kernels;
+  // The tolerances that the files give to all entries. Only Baselines::Lookup fills this in, for
+  // the counts that are not listed.
+  ToleranceByMetric shared_tolerances;
+
+  bool guards_everything() const { return !kernels.empty(); }
+  // Whether it has one kernel, whose expectations stand in the entry's own table.
+  bool is_flat() const { return kernels.size() == 1 && kernels.front().label.empty(); }
+  // Null if it has no such kernel.
+  const KernelEntry* FindKernel(std::string_view label) const;
+  KernelEntry* FindKernel(std::string_view label);
+};
+
+// Whether a metric cannot be divided among kernels, as hardware counters and copies cannot.
+bool IsOfWholeWork(std::string_view metric);
+
+// Whether a metric is written in a kernel's `launch` table.
+bool DescribesLaunch(std::string_view metric);
 
 // What counts may depend on besides the code and the architecture. A file notes them so that a
 // failure can mention a difference, but they change no verdict.
@@ -50,8 +85,9 @@ struct RecordingConditions {
 
 struct ExpectationFile {
   std::string path;
+  int format = 0;  // 0 if the file does not say.
   RecordingConditions recorded;
-  std::map<std::string, Tolerance, std::less<>> tolerances;   // By metric, for the whole file.
+  ToleranceByMetric tolerances;                               // For the whole file.
   std::map<std::string, BaselineEntry, std::less<>> entries;  // By EntryKey.
 
   // Null if the file has no such entry.

@@ -198,7 +198,7 @@ void ScreenToml(std::string_view text, std::string_view path) {
     if (token.type == '.') ++dots;
     if (token.type == '=' || token.type == ',' || token.type == '\n') dots = 0;
     if (brackets > kDeepest || dots >= kDeepest) {
-      reject(fmt::format("This is nested past the limit of {} levels. A baseline needs at most 4.",
+      reject(fmt::format("This is nested past the limit of {} levels. A baseline needs at most 7.",
                          kDeepest));
     }
   }

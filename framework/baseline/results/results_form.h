@@ -4,6 +4,8 @@
 #pragma once
 
 #include <array>
+#include <optional>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -18,12 +20,13 @@ namespace warpcheck::internal::json_form {
 constexpr int kResultsFormat = 1;
 
 constexpr auto Choices(Tag<Change>) {
-  return std::array{Change::kNone, Change::kBetter, Change::kWorse, Change::kUnmeasured};
+  return std::array{Change::kNone,    Change::kBetter, Change::kUnlisted,
+                    Change::kChanged, Change::kWorse,  Change::kUnmeasured};
 }
 
 constexpr auto Choices(Tag<Verdict>) {
-  return std::array{Verdict::kMatched, Verdict::kImproved, Verdict::kMissing, Verdict::kRegressed,
-                    Verdict::kError};
+  return std::array{Verdict::kMatched, Verdict::kImproved,  Verdict::kMissing, Verdict::kIncomplete,
+                    Verdict::kChanged, Verdict::kRegressed, Verdict::kError};
 }
 
 constexpr auto Choices(Tag<Outcome>) {
@@ -66,6 +69,29 @@ void Members(auto& member, Tag<MetricComparison>, auto& metric) {
   member("expected", metric.expected);
   member("now", metric.now);
   member("change", metric.change);
+  member("kernel", metric.kernel);
+}
+
+void Members(auto& member, Tag<KernelComparison>, auto& kernel) {
+  member("label", kernel.label);
+  member("name", kernel.name);
+  member("accesses", kernel.accesses);
+  member("is_new", kernel.is_new);
+  member("is_only_resized", kernel.is_only_resized);
+}
+
+// The member is left out while there are none, which is how older versions wrote it. The first
+// overload is for writing, and the second for reading.
+using ComparedKernels = std::vector<KernelComparison>;
+
+void KernelsMember(auto& write, const ComparedKernels& kernels) {
+  if (!kernels.empty()) write("kernels", kernels);
+}
+
+void KernelsMember(auto& read, ComparedKernels& kernels) {
+  std::optional<ComparedKernels> saved;
+  read("kernels", saved);
+  kernels = saved.value_or(ComparedKernels());
 }
 
 void Members(auto& member, Tag<Comparison>, auto& comparison) {
@@ -74,6 +100,7 @@ void Members(auto& member, Tag<Comparison>, auto& comparison) {
   member("recorded", comparison.recorded);
   member("metrics", comparison.metrics);
   member("error", comparison.error);
+  KernelsMember(member, comparison.kernels);
 }
 
 void Members(auto& member, Tag<BuildTarget>, auto& target) {

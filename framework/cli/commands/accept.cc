@@ -186,7 +186,7 @@ class Acceptor {
       const std::string subject = fmt::format("{}  ({})", key, device);
       if (offers.empty() || !Agree(subject, offers)) continue;
       for (const OfferedCheck& offer : offers) {
-        observations.push_back(ObservationOf(*offer.check));
+        observations.push_back(ObservationOf(*offer.check, &offer.process->results.sources));
         if (const auto note = offer.process->replaced.find(key);
             note != offer.process->replaced.end()) {
           warnings_[subject].insert(note->second);
@@ -253,7 +253,8 @@ class Acceptor {
         path, observations,
         {.take_regressions = !request_.no_regressions, .dry_run = request_.dry_run});
     for (const EntryUpdate& entry : report.updated) {
-      NoteChange(entry.file, entry.is_new ? "added" : "updated", entry.key);
+      const std::string_view verb = entry.is_upgraded ? "upgraded" : "updated";
+      NoteChange(entry.file, entry.is_new ? "added" : verb, entry.key);
       if (entry.is_new) continue;
       for (const ValueUpdate& value : entry.values)
         changes_[entry.file] += fmt::format("      {}\n", Printable(Describe(value)));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <set>
 #include <span>
 #include <utility>
@@ -80,6 +81,7 @@ DiffInput ReadResultsInput(std::string_view side, const std::string& path,
   const std::vector<TestProcess> processes = ReadProcesses({&path, 1});
   for (const TestProcess& process : processes) {
     const BuildTarget& target = process.results.target;
+    const auto sources = std::make_shared<const SavedSources>(process.results.sources);
     for (const TestRun& test : process.results.tests) {
       if (const auto note = FailureNote(test); note && IsWanted(DeviceOf(process), wanted_device)) {
         ReportEntry& failure = input.failures.emplace_back(ReportEntry{.name = test.name,
@@ -90,8 +92,10 @@ DiffInput ReadResultsInput(std::string_view side, const std::string& path,
           failure.notes.push_back(*outlasting);
       }
       for (const NamedProfile& named : ProfilesOf(test)) {
+        Snapshot snapshot = SnapshotOf(named.profile);
+        snapshot.sources = sources;
         input.devices[Describe(named.profile.origin())][named.name][target.name].push_back(
-            {.snapshot = SnapshotOf(named.profile), .compiler = target.compiler});
+            {.snapshot = std::move(snapshot), .compiler = target.compiler});
       }
     }
   }

@@ -10,6 +10,7 @@
 
 #include <warpcheck/error.h>
 
+#include "baseline/comparison/blame.h"
 #include "baseline/comparison/failure.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/metric_rows.h"
@@ -32,6 +33,9 @@ Status StatusOf(Verdict verdict) {
       return Status::kImproved;
     case Verdict::kMissing:
       return Status::kNew;
+    case Verdict::kIncomplete:
+    case Verdict::kChanged:
+      return Status::kChanged;
     case Verdict::kRegressed:
       return Status::kRegressed;
     case Verdict::kError:
@@ -64,7 +68,7 @@ class EntryMaker {
         if (failure && entry.status != Status::kFailed) {
           entry.status = std::min(entry.status, Status::kFailed);
           entry.notes.push_back(*failure);
-        } else if (entry.status == Status::kNew || entry.status == Status::kImproved) {
+        } else if (entry.status >= Status::kImproved && entry.status <= Status::kNew) {
           entry.notes.emplace_back(
               "To record this as the baseline, run warpcheck accept on these results.");
         }
@@ -121,6 +125,10 @@ class EntryMaker {
     entry.fails_test = check.failed;
     entry.baseline = InCheckout(comparison.entry);
     for (const MetricComparison& metric : comparison.metrics) entry.rows.push_back(RowOf(metric));
+    entry.judged = comparison.metrics;
+    entry.kernels = comparison.kernels;
+    for (std::string& sentence : SummariseChanges(entry.judged, entry.kernels))
+      entry.notes.push_back(std::move(sentence));
     if (!comparison.error.empty()) entry.notes.push_back(comparison.error);
     const std::string hint = CompilerHint(comparison.recorded, check.target.compiler);
     if (NeedsAttention(entry) && !hint.empty()) entry.notes.push_back(hint);
@@ -144,8 +152,10 @@ Report BuildReport(const ReportArguments& request) {
           places.try_emplace({entry.target, entry.name, entry.origin}, report.entries.size());
       if (is_first) {
         report.entries.push_back(std::move(entry));
-      } else if (entry.status <= report.entries[place->second].status) {
-        report.entries[place->second] = std::move(entry);
+      } else if (ReportEntry& other = report.entries[place->second];
+                 std::pair(!entry.is_failure(), entry.status) <=
+                 std::pair(!other.is_failure(), other.status)) {
+        other = std::move(entry);
       }
     }
   }

@@ -16,5 +16,5 @@ configure_file(html_page.h.in html_page.h @ONLY)
 
 _warpcheck_folder(
   SOURCES annotations.cc formats.cc html.cc markdown.cc report.cc series.cc terminal.cc text.cc
-  USES report)
+  USES baseline/comparison)
 target_include_directories(${folder_target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -39,7 +39,7 @@ bool IsInRepository(const SourceLocation& location) {
   return location.line > 0 && !location.file.empty() && !location.file.starts_with('/');
 }
 
-bool IsError(const ReportEntry& entry) { return entry.fails_test || IsFailure(entry.status); }
+bool IsError(const ReportEntry& entry) { return entry.fails_test || entry.is_failure(); }
 
 // The properties that put an annotation on a line. Empty if none lies in the repository.
 std::string PlaceProperties(const ReportEntry& entry, const SourceLocation& wanted) {
@@ -65,7 +65,7 @@ std::string NameAndOrigin(const ReportEntry& entry) {
 std::string SummariseEntry(const ReportEntry& entry) {
   std::string text = NameAndOrigin(entry);
   for (const MetricRow& row : Differences(entry)) {
-    text += fmt::format("\n{}: {}, now {}", row.metric, row.before_text, row.now_text);
+    text += fmt::format("\n{}: {}, now {}", row.Title(), row.before_text, row.now_text);
     if (!row.change_text.empty()) text += ": " + row.change_text;
   }
   for (const std::string& note : entry.notes) text += "\n" + note;
@@ -109,7 +109,7 @@ std::vector<Annotation> MergeByLine(const std::vector<const ReportEntry*>& entri
       annotation.is_chief |= &line == &lines.front();
       if (annotation.entries.back() != entry) annotation.entries.push_back(entry);
       if (annotation.entries.front() != entry) continue;
-      for (const std::string* text : {&line.site, &line.cure}) {
+      for (const std::string* text : {&line.site, &line.history, &line.cure}) {
         if (!text->empty()) annotation.blame += "\n" + *text;
       }
     }

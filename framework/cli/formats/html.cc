@@ -52,7 +52,7 @@ class JsonPool {
 
 json ChangeData(const MetricRow& row) {
   const Metric* metric = FindMetric(row.metric);
-  return {{"metric", row.metric},       {"meaning", metric == nullptr ? "" : metric->meaning},
+  return {{"metric", row.Title()},      {"meaning", metric == nullptr ? "" : metric->meaning},
           {"status", Name(row.status)}, {"before", OrNull(row.before)},
           {"now", OrNull(row.now)},     {"beforeText", row.before_text},
           {"nowText", row.now_text},    {"changeText", row.change_text}};

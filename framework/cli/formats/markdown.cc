@@ -65,11 +65,12 @@ std::string EntrySection(const Report& report, const ReportEntry& entry) {
   for (const MetricRow& row : rows) {
     const bool is_bold = row.status == Status::kRegressed && !row.change_text.empty();
     text += fmt::format("| {1} | {2} | {3} | {0}{4}{0} |\n", is_bold ? "**" : "",
-                        InlineCode(row.metric), row.before_text, row.now_text, row.change_text);
+                        InlineCode(row.Title()), row.before_text, row.now_text, row.change_text);
   }
   for (const Blame& blame : BlameLines(entry)) {
     text += "\n- " + InlineCode(blame.site);
     if (!blame.quote.empty()) text += "<br>" + InlineCode(blame.quote);
+    if (!blame.history.empty()) text += "<br>" + EscapeMarkdown(blame.history);
     if (!blame.cure.empty()) text += "<br>" + EscapeMarkdown(blame.cure);
     text += "\n";
   }

@@ -3,15 +3,21 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <set>
 #include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "baseline/comparison/blame.h"
+#include "baseline/comparison/failure.h"
+#include "baseline/comparison/kernels.h"
 #include "core/catalogue.h"
+#include "core/kernel_name.h"
 #include "core/text.h"
 #include "report/cures/cures.h"
+#include "report/cures/occupancy.h"
 #include "report/site_groups.h"
 #include "report/wording.h"
 
@@ -48,12 +54,41 @@ std::vector<SiteGroup> GuiltyGroups(const Profile& profile, const MetricRow& row
   return guilty;
 }
 
+// `kernel` is the part of the entry's Profile that has the group, which added `rise` to the metric.
+Blame BlameGroup(const ReportEntry& entry, const SiteGroup& group, const Profile& kernel,
+                 const Metric& metric, double rise) {
+  Blame blame{.location = group.place.NearestOwnLine(), .site = DescribeGroup(group)};
+  const std::vector<SourceLocation>& frames = group.place.frames;
+  if (const std::string* text = frames.empty() ? nullptr : entry.SourceLine(frames.front())) {
+    blame.quote = QuoteSource(*text);
+  }
+  blame.cure = CureForRise(group, kernel, metric, rise, blame.quote);
+  return blame;
+}
+
+// A row such as occupancy has a kernel to blame, but no line. `kernel` is that kernel's Profile.
+Blame BlameKernel(const MetricRow& row, const Profile& kernel) {
+  const KernelInfo& info = kernel.kernels().front();
+  Blame blame{
+      .site = fmt::format("{}  {} is {}", ShortKernelName(info.name), row.metric, row.now_text)};
+  if (row.metric == "theoretical_occupancy" && row.before)
+    blame.cure = CureForOccupancy(info, kernel.origin(), *row.before);
+  if (row.metric == kUncountedSpillBytes) blame.cure = CureForSpill();
+  return blame;
+}
+
 }  // namespace
 
 std::string_view Name(Status status) {
   constexpr std::string_view kNames[] = {"regressed", "failed",  "improved",  "changed",
                                          "new",       "removed", "unchanged", "unchecked"};
   return kNames[static_cast<int>(status)];
+}
+
+std::string MetricRow::Title() const { return TitleOfMetric(metric, kernel); }
+
+bool ReportEntry::is_failure() const {
+  return IsFailure(status) || std::ranges::any_of(rows, &MetricRow::may_be_worse);
 }
 
 const std::string* ReportEntry::SourceLine(const SourceLocation& location) const {
@@ -78,10 +113,7 @@ void Report::Sort() {
   }
 }
 
-bool Report::has_failures() const {
-  return std::ranges::any_of(entries,
-                             [](const ReportEntry& entry) { return IsFailure(entry.status); });
-}
+bool Report::has_failures() const { return std::ranges::any_of(entries, &ReportEntry::is_failure); }
 
 std::string Report::Headline() const {
   std::map<Status, int> counts;
@@ -161,21 +193,33 @@ std::string DescribeTraffic(const ReportEntry& entry) {
 std::vector<Blame> BlameLines(const ReportEntry& entry) {
   std::vector<Blame> lines;
   if (!entry.profile.measured()) return lines;
-  for (const MetricRow& row : TellingRegressions(entry.rows)) {
-    for (const SiteGroup& group : GuiltyGroups(entry.profile, row)) {
-      Blame blame;
-      blame.site = DescribeGroup(group);
-      if (lines.size() == kMostBlamed) return lines;
-      if (std::ranges::count(lines, blame.site, &Blame::site) != 0) continue;
-      blame.location = group.place.NearestOwnLine();
-      const std::vector<SourceLocation>& frames = group.place.frames;
-      if (const std::string* text = frames.empty() ? nullptr : entry.SourceLine(frames.front())) {
-        blame.quote = QuoteSource(*text);
-      }
-      blame.cure =
-          CureForRise(group, entry.profile, *FindMetric(row.metric), row.rise, blame.quote);
+  const auto add = [&](Blame blame) {
+    if (lines.size() < kMostBlamed && std::ranges::count(lines, blame.site, &Blame::site) == 0)
       lines.push_back(std::move(blame));
+  };
+  const std::vector<BlamedAccess> accesses =
+      BlameAccesses(entry.judged, entry.kernels, entry.profile, entry.sources.get());
+  for (const BlamedAccess& access : accesses) {
+    if (!access.is_worse || !access.group) continue;
+    Blame blame = BlameGroup(entry, *access.group, access.kernel, *access.metric, access.rise);
+    blame.history = access.history;
+    add(std::move(blame));
+  }
+  for (const MetricRow& row : TellingRegressions(entry.rows)) {
+    const MetricComparison judged{.expected = {.metric = row.metric}, .kernel = row.kernel};
+    const Profile kernel = ProfileOfKernel(row.kernel, entry.kernels, entry.profile);
+    if (!kernel.measured() || IsTraced(judged, entry.kernels, accesses)) continue;
+    for (const SiteGroup& group : GuiltyGroups(kernel, row))
+      add(BlameGroup(entry, group, kernel, *FindMetric(row.metric), row.rise));
+  }
+  for (const MetricRow& row : entry.rows) {
+    const Metric* metric = FindMetric(row.metric);
+    if (row.status != Status::kRegressed || !row.kernel || metric == nullptr ||
+        metric->metric_class != MetricClass::kLaunch || metric->from_kernels == nullptr) {
+      continue;
     }
+    const Profile kernel = ProfileOfKernel(row.kernel, entry.kernels, entry.profile);
+    if (kernel.measured() && !kernel.kernels().empty()) add(BlameKernel(row, kernel));
   }
   return lines;
 }

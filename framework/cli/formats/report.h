@@ -3,8 +3,6 @@
 
 #pragma once
 
-#include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,6 +11,9 @@
 #include <vector>
 
 #include <warpcheck/profile.h>
+
+#include "baseline/comparison/accesses.h"
+#include "baseline/comparison/comparison.h"
 
 namespace warpcheck::internal::cli {
 
@@ -36,17 +37,21 @@ inline bool IsFailure(Status status) { return status <= Status::kFailed; }
 // One row of an entry's table. A value that is unset was not measured, or not listed.
 struct MetricRow {
   std::string metric;
+  std::optional<std::string> kernel;  // As in MetricComparison.
   Status status = Status::kUnchanged;
   std::optional<double> before;
   std::optional<double> now;
   std::string before_text;  // "8,192", "at most 2,048", "not listed".
   std::string now_text;
-  std::string change_text;  // "+63,488 (+3,100%)".
-  double rise = 0;          // How far `now` is above the number that it was judged against.
+  std::string change_text;    // "+63,488 (+3,100%)".
+  double rise = 0;            // How far `now` is above the number that it was judged against.
+  bool may_be_worse = false;  // It changed in no known direction, which fails as a regression does.
+
+  // The metric, after its kernel if there are several.
+  std::string Title() const;
 };
 
-// The lines of each source file, by its path in the stacks.
-using Sources = std::map<std::string, std::vector<std::string>, std::less<>>;
+using Sources = SavedSources;
 
 // One Profile of one test on one device, or a test that has none to show.
 struct ReportEntry {
@@ -58,10 +63,15 @@ struct ReportEntry {
   SourceLocation test;
   SourceLocation baseline;  // Or whatever else the earlier values are from. The line may be 0.
   std::vector<MetricRow> rows;
+  // The judgements behind the rows, from which the accesses to blame are found.
+  std::vector<MetricComparison> judged;
+  std::vector<KernelComparison> kernels;
   std::vector<std::string> notes;
   Profile profile;  // May be empty.
   std::shared_ptr<const Sources> sources;
 
+  // Whether it makes the command exit with 1.
+  bool is_failure() const;
   // Null if the text is not at hand.
   const std::string* SourceLine(const SourceLocation& location) const;
 };
@@ -109,6 +119,7 @@ std::string DescribeTraffic(const ReportEntry& entry);
 struct Blame {
   SourceLocation location;  // The user's if there is one. The file is empty if there is no line.
   std::string site;         // As DescribeGroup gives it.
+  std::string history;      // What the access was before, if that is known.
   std::string quote;        // May be empty, as may the cure.
   std::string cure;
 };

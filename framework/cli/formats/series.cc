@@ -2,7 +2,6 @@
 // commits. Both give the metrics that --metric named, or else all, wherever they were measured.
 
 #include <algorithm>
-#include <cstdint>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -26,13 +25,11 @@ std::string SeriesName(const ReportEntry& entry) {
   return fmt::format("[{}] {}/{}", entry.origin, entry.target, entry.name);
 }
 
-// A hash (FNV-1a, which is the same on every machine) keeps shortened names apart.
+// A hash keeps shortened names apart.
 std::string Shorten(const std::string& name, std::size_t limit) {
   if (name.size() <= limit) return name;
-  std::uint32_t hash = 2166136261U;
-  for (const unsigned char byte : name) hash = (hash ^ byte) * 16777619U;
   return fmt::format("{}{:08x}", Abridge(name, limit - std::string_view("...01234567").size()),
-                     hash);
+                     StableHash(name));
 }
 
 std::vector<std::string> SelectedMetrics(const ReportEntry& entry,

@@ -35,11 +35,12 @@ std::string EntryDetails(const Report& report, const ReportEntry& entry) {
   }
   std::vector<TableRow> table = {{"metric", report.before_heading, report.now_heading, "change"}};
   for (const MetricRow& row : Differences(entry)) {
-    table.push_back({Printable(row.metric), row.before_text, row.now_text, row.change_text});
+    table.push_back({Printable(row.Title()), row.before_text, row.now_text, row.change_text});
   }
   text += table.size() > 1 ? FormatColumns(table, "<>><") : TextLine(DescribeTraffic(entry));
   for (const Blame& blame : BlameLines(entry)) {
-    text += TextLine(blame.site, 4) + TextLine(blame.quote, 8) + TextLine(blame.cure, 4);
+    text += TextLine(blame.site, 4) + TextLine(blame.quote, 8) + TextLine(blame.history, 4) +
+            TextLine(blame.cure, 4);
   }
   for (const std::string& note : entry.notes) text += TextLine(note);
   return text;

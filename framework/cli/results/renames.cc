@@ -11,6 +11,7 @@
 
 #include "baseline/comparison/failure.h"
 #include "baseline/comparison/judgement.h"
+#include "baseline/comparison/kernels.h"
 #include "core/describe.h"
 #include "report/wording.h"
 #include "source/stacks.h"
@@ -51,6 +52,11 @@ std::optional<MetricComparison> FindChange(const OldEntry& old, const NewEntry& 
     for (const Expectation& expected : old.entry.expectations) {
       const auto found = run.find(expected.metric);
       const MetricReading reading = found == run.end() ? MetricReading() : found->second;
+      // A backend or a filter may be unable to give a count that the entry took for zero.
+      const Metric* metric = FindMetric(expected.metric);
+      if (!reading.value && expected.value == 0 && IsZeroUnlessListed(expected.metric) &&
+          !metric->from_sites)
+        continue;
       if (Judge(expected, reading) >= least) return CompareMetric(expected, reading);
     }
   }
@@ -71,10 +77,10 @@ void RemoveEqualPairs(RenameCandidates& candidates) {
 
 std::string ExplainRefusal(const OldEntry& old, const MetricComparison& worse) {
   return fmt::format(
-      "It may be {} under a new name, and is worse: {} was {} ({}), and is {}. Mend it. If that is "
+      "It may be {} under a new name, and is {}: {} was {} ({}), and is {}. Mend it. If that is "
       "intended, or the two are unrelated, run warpcheck accept --prune without --no-regressions.",
-      old.key, worse.expected.metric, DescribeExpectation(worse.expected),
-      ShortLocation(worse.expected.location),
+      old.key, worse.change == Change::kChanged ? "different" : "worse", worse.expected.metric,
+      DescribeExpectation(worse.expected), ShortLocation(worse.expected.location),
       worse.now ? FormatExactly(*worse.now) : "not measured");
 }
 
@@ -85,7 +91,7 @@ void RefuseWorseSuccessors(RenameCandidates& candidates, RenameReport& report) {
   const std::size_t refused_before = report.refused.size();
   for (const NewEntry& now : candidates.new_entries) {
     for (const OldEntry& old : candidates.old_entries) {
-      const auto worse = FindChange(old, now, Change::kWorse);
+      const auto worse = FindChange(old, now, Change::kChanged);
       if (!worse) continue;
       report.refused.push_back({.key = now.key, .reason = ExplainRefusal(old, *worse)});
       break;
@@ -107,7 +113,7 @@ RenameReport CheckRenames(const Baselines& baselines, const Origin& origin,
   std::map<std::string, RenameCandidates> namesakes;
   for (const std::string& key : old_keys) {
     if (auto entry = baselines.Lookup(key))
-      namesakes[WithoutSuite(key)].old_entries.push_back({key, std::move(*entry)});
+      namesakes[WithoutSuite(key)].old_entries.push_back({key, TotalsOf(*entry)});
   }
   std::map<std::string, std::vector<ReadingsByMetric>> runs;
   for (const Observation& each : observations) {

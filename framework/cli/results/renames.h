@@ -30,9 +30,10 @@ enum class Suspects {
 // `baselines` are those of `origin`, and observations from other devices are passed over.
 // `old_keys` are entries that no test is known to check any more.
 //
-// A file does not say which kernel an entry measured. So a new entry that equals an old one is
-// taken for its successor. Any other has to be as good as each of its namesakes that remains. If it
-// has none, then under Suspects::kAll it has to be as good as every old entry that remains.
+// Entries are compared by their totals, since a kernel may be renamed too. A new entry that equals
+// an old one is taken for its successor. Any other has to be as good as each of its namesakes that
+// remains. If it has none, then under Suspects::kAll it has to be as good as every old entry that
+// remains.
 RenameReport CheckRenames(const Baselines& baselines, const Origin& origin,
                           std::span<const Observation> observations,
                           const std::set<std::string>& old_keys, Suspects suspects);

@@ -57,6 +57,7 @@ void RequireSatisfiable(const BaselineCheck& check, const JsonSource& source) {
   for (const MetricComparison& metric : check.comparison.metrics) {
     const Expectation& expected = metric.expected;
     const bool has_number = expected.value || expected.min || expected.max;
+    if (!has_number && metric.change == Change::kUnlisted) continue;
     if (has_number && (!expected.min || !expected.max || *expected.min <= *expected.max)) continue;
     source.Reject(fmt::format("no value could meet {} of {}", expected.metric, check.key));
   }

@@ -38,7 +38,7 @@ Snapshot Listing(const std::string& lines) { return {.entry = *BaselinesOf(lines
 
 MetricDifference DifferenceIn(const std::string& metric, const Snapshot& before,
                               const Snapshot& after) {
-  for (const MetricDifference& each : CompareSnapshots(before, after)) {
+  for (const MetricDifference& each : CompareSnapshots(before, after).differences) {
     if (each.metric == metric) return each;
   }
   throw Error(metric + " was not compared");
@@ -52,6 +52,16 @@ TEST(Judge, KnowsWhichWayIsWorse) {
   const Expectation efficiency{.metric = "gld_efficiency", .value = 50};
   EXPECT_EQ(Judge(efficiency, 51), Change::kBetter);
   EXPECT_EQ(Judge(efficiency, 49), Change::kWorse);
+}
+
+TEST(Judge, KnowsNoDirectionForARawCounter) {
+  for (const char* counter : {"sm__inst_executed_pipe_tensor.sum", "lts__t_sector_hit_rate.pct"}) {
+    const Expectation expected{.metric = counter, .value = 400, .max = 500};
+    EXPECT_EQ(Judge(expected, 0), Change::kChanged);
+    EXPECT_EQ(Judge(expected, 400), Change::kNone);
+    EXPECT_EQ(Judge(expected, 450), Change::kChanged);
+    EXPECT_EQ(Judge(expected, 501), Change::kWorse);
+  }
 }
 
 TEST(Judge, AllowsTheWholeToleranceOnBothSides) {
@@ -138,8 +148,8 @@ TEST(CompareSnapshots, JudgesAProfileAsItsBaselineWould) {
 
 TEST(CompareSnapshots, LetsAFileChooseTheMetrics) {
   const Snapshot measured = SnapshotOf(Loading(4));
-  EXPECT_EQ(CompareSnapshots(Listing("gld_efficiency = 100"), measured).size(), 1);
-  EXPECT_EQ(CompareSnapshots(measured, Listing("gld_efficiency = 100")).size(), 1);
+  EXPECT_EQ(CompareSnapshots(Listing("gld_efficiency = 100"), measured).differences.size(), 1);
+  EXPECT_EQ(CompareSnapshots(measured, Listing("gld_efficiency = 100")).differences.size(), 1);
   EXPECT_EQ(DifferenceIn("gst_requests", measured, measured).change, SnapshotChange::kSame);
   EXPECT_ERROR(DifferenceIn("gld_efficiency", measured, measured), "was not compared");
 }

@@ -21,9 +21,31 @@ using testing::HasSubstr;
 
 ExpectationFile Parse(const std::string& text) { return ParseExpectations(text, "f.toml"); }
 
+struct NewValue {
+  std::string metric;
+  double value = 0;
+  std::optional<double> tolerance;
+};
+using NewValues = std::map<std::string, std::vector<NewValue>>;
+
+NewEntries WithValues(const ExpectationFile& file, const NewValues& values) {
+  NewEntries entries;
+  for (const auto& [key, its_values] : values) {
+    BaselineEntry& entry = entries[key];
+    if (const BaselineEntry* old = file.Find(key)) entry = *old;
+    for (const NewValue& each : its_values) {
+      if (entry.Find(each.metric) == nullptr) entry.expectations.push_back({.metric = each.metric});
+      entry.Find(each.metric)->value = each.value;
+      if (each.tolerance) entry.Find(each.metric)->tolerance = Tolerance{.floor = *each.tolerance};
+    }
+  }
+  return entries;
+}
+
 std::string Set(const std::string& text, const NewValues& values,
                 const RecordingConditions& now = {}) {
-  return SetValues(text, Parse(text), values, now);
+  const ExpectationFile file = Parse(text);
+  return SetEntries(text, file, WithValues(file, values), now);
 }
 
 std::string Remove(const std::string& text, const std::set<std::string>& keys) {
@@ -113,7 +135,14 @@ TEST(ExpectationFile, IsRefusedWithLineAndCause) {
       {"[tolerance]\ngld_lines = '2,5%'", "Expected a tolerance"},
       {"\n[tests.\"A.B\"]", "The entry \"A.B\" is empty"},
       {"\n[[tests]]", "Expected a table for \"tests\", saw an array"},
-      {"added = 1\nformat = 2", "format 2, which is newer"},
+      {"added = 1\nformat = 3", "format 3, which is newer"},
+      {"[tests.A]\nlaunch = 1", "Expected a table"},
+      {"[tests.A]\naccesses = 1", "Expected text in quotes"},
+      {"[tests.A]\nkernels = {}", "`kernels` is empty"},
+      {"[tests.A]\nkernels.'' = {}", "has no name"},
+      {"[tests.A]\nkernels.k.gld_line = 1", "Did you mean \"gld_lines\""},
+      {"tests.A.launch = {}\ntests.A.kernels.k = {}", "cannot have a `launch`"},
+      {"tests.A.launch.gld_lines = 1\ntests.A.gld_lines = 1", "both inside and outside"},
       {"\nformat = true", "Expected a whole number"},
       {in_entry("<<<<<<< HEAD\ngld_lines = 1\n=======\n"), "merge-conflict marker"},
       {"\n[tests.“A.B”]", "straight quotes"},
@@ -197,8 +226,9 @@ TEST(Editor, RemovesAnEntryWithItsOwnComments) {
 }
 
 TEST(Editor, RefusesAResultThatReadsBackDifferently) {
-  EXPECT_ERROR(SetValues("tests.A = { gld_lines = 1, gst_lines = 1 }",
-                         Parse("tests.A.gld_lines = 1"), {{"A", {{"gld_lines", 2}}}}, {}),
+  const ExpectationFile other = Parse("tests.A.gld_lines = 1");
+  EXPECT_ERROR(SetEntries("tests.A = { gld_lines = 1, gst_lines = 1 }", other,
+                          WithValues(other, {{"A", {{"gld_lines", 2}}}}), {}),
                "would have changed more than was meant");
 }
 
@@ -319,6 +349,32 @@ TEST(Editor, AnUpdateReadsBackAndKeepsEveryCommentAndLineEnd) {
     std::set<std::string> edited;
     for (const auto& [key, values] : before.edit) edited.insert(key);
     EXPECT_EQ(Parse(Remove(after, edited)).entries.size(), file.entries.size() - edited.size());
+  }
+}
+
+TEST(Editor, AnEntryThatIsWrittenAnewKeepsEveryCommentAndLineEnd) {
+  for (unsigned seed = 0; seed < 1000 && !HasFailure(); ++seed) {
+    const RandomFile before(seed);
+    std::string text = before.text;
+    // Each entry gains a kernel, then has that replaced by two, and then loses its own values.
+    for (int step = 0; step < 3; ++step) {
+      SCOPED_TRACE(fmt::format("seed {}, step {}:\n{}", seed, step, text));
+      const ExpectationFile file = Parse(text);
+      NewEntries entries(file.entries.begin(), file.entries.end());
+      for (auto& [key, entry] : entries) {
+        if (step == 2) entry.expectations.clear();
+        KernelEntry& kernel = entry.kernels.emplace_back();
+        kernel.label = fmt::format("k<\"{}\">", step);
+        kernel.expectations = {{"kernel_launches", 1}, {"gst_lines", 8, 0}};
+        kernel.accesses = "gst4:1";
+        if (step == 1) entry.kernels.front().label = "renamed";
+      }
+      text = SetEntries(text, file, entries, {});  // It checks what the result means.
+      for (const std::string& comment : before.comments)
+        EXPECT_THAT(text, testing::HasSubstr(comment));
+      EXPECT_EQ(std::ranges::count(text, '\r'),
+                before.has_crlf() ? std::ranges::count(text, '\n') : 0);
+    }
   }
 }
 

@@ -159,6 +159,25 @@ TEST_F(Macro, NeverWritesFromADeathTestsChild) {
   EXPECT_EQ(SavedResults().size(), 2);
 }
 
+TEST_F(Macro, SaysOnceWhatFormat1LeavesUnguarded) {
+  std::string text = "format = 1\n";
+  for (const char* test : {"Copy.Once", "Copy.ChangesFolder"}) {
+    const Profile profile = ProfileOf({GlobalLoad(8)});
+    text += fmt::format("[tests.'{}']\n", test);
+    for (const std::string& metric : MetricsOfFormat1(profile))
+      text += fmt::format("{} = {}\n", metric, profile[metric]);
+  }
+  std::filesystem::create_directory(folder / "my files");
+  folder.Write(kFile, text);
+  const std::string both = "Copy.Once:Copy.ChangesFolder";
+  const Outcome old = Probe(both);
+  EXPECT_EQ(old.status, 0);
+  EXPECT_EQ(old.Count("do not guard each kernel apart"), 1);
+  EXPECT_THAT(old.text, HasSubstr("run the tests with WARPCHECK_UPDATE=1"));
+  EXPECT_EQ(Probe(both, kUpdate).Count("upgraded Copy."), 2);
+  EXPECT_THAT(Probe(both).text, Not(HasSubstr("format 1")));
+}
+
 TEST_F(Macro, UpdatesInCiOnlyByForce) {
   const Outcome refused = Probe("Copy.Once", "CI=true", "--warpcheck_update");
   EXPECT_EQ(refused.status, 1);
@@ -272,7 +291,7 @@ TEST_F(Macro, SavesResultsThatCanBeAcceptedElsewhere) {
 
   const BaselineCheck& check = results.tests[0].checks.at(0);
   EXPECT_EQ(check.comparison.verdict, Verdict::kRegressed);
-  const MetricComparison& metric = check.comparison.metrics.at(1);
+  const MetricComparison& metric = check.comparison.metrics.at(2);
   EXPECT_EQ(metric.expected.value, 800);
   EXPECT_EQ(metric.now, 900);
   UpdateBaselines(check.target.folder, std::array{ObservationOf(check)});

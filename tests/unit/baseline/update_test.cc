@@ -73,8 +73,10 @@ class Baseline : public testing::Test {
     return UpdateBaselines(folder.path(), observations, options);
   }
 
+  // Records an entry with one kernel, and then has it written anew with two.
   void Record(const std::string& key) const {
-    UpdateBaselines(folder.path(), std::vector<Observation>{{key, Loads(4)}});
+    for (const Profile& profile : {Loads(4), ProfileOf({GlobalLoad(), In("fill", GlobalStore())})})
+      UpdateBaselines(folder.path(), std::vector<Observation>{{key, profile}});
   }
 
   std::size_t Entries() const { return ReadExpectations(folder / kFile).entries.size(); }
@@ -154,7 +156,8 @@ TEST_F(Baseline, NamesAKernelThatBeginsToSpill) {
   EXPECT_THAT(text, HasSubstr("copy  spills 40 bytes for each thread"));
   folder.Write(kFile, "");
   EXPECT_THAT(Update({Spilling()}).refused, IsEmpty());
-  EXPECT_THAT(folder.Read(kFile), testing::AllOf(HasSubstr("gld_lines"), Not(HasSubstr("local"))));
+  EXPECT_THAT(folder.Read(kFile),
+              testing::AllOf(HasSubstr("uncounted_spill_bytes = 40"), Not(HasSubstr("local"))));
 }
 
 TEST_F(Baseline, NoticesANewSpillBesideALocalArray) {
@@ -216,10 +219,11 @@ TEST_F(Baseline, RecordsCountsAndCountersButNoRatiosOrResources) {
   measurement.kernels[0].registers_per_thread = 32;
   Update({Profile(measurement)});
   const std::string text = folder.Read(kFile);
-  for (const char* line : {"gld_transactions = 400\n", "gst_lines = 0\n", "\"lts__t.sum\" = 7\n"}) {
+  for (const char* line :
+       {"gld_transactions = 400\n", "gld_lines = 100\n", "\"lts__t.sum\" = 7\n"}) {
     EXPECT_THAT(text, HasSubstr(line));
   }
-  EXPECT_THAT(text, Not(testing::ContainsRegex("efficiency|per_request|registers")));
+  EXPECT_THAT(text, Not(testing::ContainsRegex("efficiency|per_request|registers|ideal|= 0")));
   EXPECT_THAT(folder.Names(), ElementsAre(kFile));
 }
 
@@ -244,7 +248,8 @@ TEST_F(Baseline, WritesToAProductsFileOnlyWhatThatOverrides) {
   fs::remove(folder / kFile);
   Update({Loads(8)});
   EXPECT_THAT(folder.Read(kFile), HasSubstr("gld_requests = 100"));
-  EXPECT_THAT(folder.Read(kFile), Not(HasSubstr("gld_transactions")));
+  // Other products would take it for zero.
+  EXPECT_THAT(folder.Read(kFile), HasSubstr("gld_transactions = 800"));
 }
 
 TEST_F(Baseline, DoesNotTouchAFileThatIsRight) {
@@ -355,6 +360,8 @@ TEST_F(Baseline, LosesNoEntryToSixteenProcesses) {
   }
   for (const pid_t child : children) EXPECT_EQ(StatusOf(child), 0);
   EXPECT_EQ(Entries(), 64);
+  for (const auto& [key, entry] : ReadExpectations(folder / kFile).entries)
+    EXPECT_EQ(entry.kernels.size(), 2) << key;
 }
 
 TEST_F(Baseline, SurvivesBeingKilledAtAnyMoment) {
