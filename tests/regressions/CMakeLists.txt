@@ -23,6 +23,15 @@ foreach(variant harmless seeded_0 seeded_1 seeded_2)
   add_dependencies(regressions ${target})
 endforeach()
 
+add_executable(seeded_pipeline pipeline.cu)
+target_include_directories(seeded_pipeline PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+target_link_libraries(seeded_pipeline PRIVATE warpcheck::gtest_main)
+_warpcheck_own_target(seeded_pipeline)
+warpcheck_enable(seeded_pipeline)
+add_dependencies(regressions seeded_pipeline)
+
+add_test(NAME SeededPipeline COMMAND Python3::Interpreter -B
+  "${CMAKE_CURRENT_SOURCE_DIR}/pipeline.py" $<TARGET_FILE:seeded_pipeline>)
 add_test(NAME SeededRegressions COMMAND Python3::Interpreter -B
   "${CMAKE_CURRENT_SOURCE_DIR}/check.py" "${warpcheck_BINARY_DIR}")
-set_tests_properties(SeededRegressions PROPERTIES LABELS selftest)
+set_tests_properties(SeededPipeline SeededRegressions PROPERTIES LABELS selftest)
