@@ -3,7 +3,7 @@
 _warpcheck_folder(
   SOURCES chip_counters.cc copy_calls.cc counter_corrections.cc counter_lock.cc diagnosis.cc
     gpu_backend.cc gpu_context.cc graph_twins.cc instruction_counter.cc instruction_runs.cc
-    instruction_sites.cc library.cc range_profiler.cc sites.cc watcher.cc
+    instruction_sites.cc library.cc open_run.cc range_profiler.cc sites.cc watcher.cc
   USES gpu/driver
   LIBRARIES CUPTI::headers)
 set_property(SOURCE library.cc

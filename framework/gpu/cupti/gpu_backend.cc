@@ -16,10 +16,12 @@
 #include "gpu/cupti/gpu_context.h"
 #include "gpu/cupti/instruction_runs.h"
 #include "gpu/cupti/library.h"
+#include "gpu/cupti/open_run.h"
 #include "gpu/cupti/range_profiler.h"
 #include "gpu/cupti/sites.h"
 #include "gpu/cupti/watcher.h"
 #include "gpu/driver/cache_scrubber.h"
+#include "gpu/driver/device.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {
@@ -67,6 +69,11 @@ class CuptiBackend final : public Backend {
           "Measure cannot run in a process that was forked after CUDA started. For a death test, "
           "call GTEST_FLAG_SET(death_test_style, \"threadsafe\").");
     }
+    Cleanup resume_watch;
+    if (watch_) {
+      watch_->Pause();
+      resume_watch = Cleanup([this] { watch_->Resume(); });
+    }
     const std::shared_ptr<CountedContext> context = CurrentContext();
     const std::vector<ResolvedCounter> counters = Resolve(*context, options.counters());
 
@@ -74,8 +81,8 @@ class CuptiBackend final : public Backend {
     const std::vector<Segment> segments =
         runs_.Count(*context->instructions, context->gpu.handle, work);
     if (on_records_) on_records_(segments);
-    const CubinsByChecksum cubins = watcher_.cubins().ByChecksum(
-        [this](Bytes cubin) { return CubinCrc(libraries_.cupti, cubin); });
+    const CubinsByChecksum cubins = LoadedCubins();
+    if (watch_) watch_->AddMeasured(context->gpu.origin, segments, watcher_.transfers(), cubins);
     Measurement measurement = BuildMeasurement(context->gpu.origin, segments, cubins);
     measurement.transfers = watcher_.transfers();
     if (counters.empty() || measurement.kernels.empty()) return measurement;
@@ -100,9 +107,32 @@ class CuptiBackend final : public Backend {
     }
   }
 
+  void StartWatching(const PartNamer& name_part) override {
+    const auto open_context = [this] {
+      const std::shared_ptr<CountedContext> context = CurrentContext();
+      return OpenRun::Context{context->gpu.handle, context->gpu.origin, context->instructions};
+    };
+    watch_.emplace(watcher_, runs_,
+                   OpenRun::Sources{.name_part = name_part,
+                                    .current_context = [this] { return CurrentHandle(); },
+                                    .open_context = open_context,
+                                    .cubins = [this] { return LoadedCubins(); }});
+  }
+
+  std::vector<CountedPart> StopWatching() override {
+    const Cleanup stop([this] { watch_.reset(); });
+    return watch_->Finish();
+  }
+
+  Origin OriginOf(int device) override {
+    Origin origin = DescribeDevice(libraries_.driver, device);
+    origin.backend = "gpu";
+    return origin;
+  }
+
   void Release() override {
     if (getpid() != process_) return;
-    runs_.SwitchOff();
+    if (!watch_ || watch_->is_paused()) runs_.SwitchOff();
     hardware_.reset();
   }
 
@@ -125,6 +155,11 @@ class CuptiBackend final : public Backend {
     RangeProfiler profiler;
     std::optional<CacheScrubber> scrubber;
   };
+
+  CubinsByChecksum LoadedCubins() {
+    return watcher_.cubins().ByChecksum(
+        [this](Bytes cubin) { return CubinCrc(libraries_.cupti, cubin); });
+  }
 
   CUcontext CurrentHandle() const {
     const Driver& driver = libraries_.driver;
@@ -236,6 +271,7 @@ class CuptiBackend final : public Backend {
   std::shared_ptr<HardwareCounters> hardware_;
   Watcher watcher_;  // It comes after all that its callbacks use, so it is destroyed first.
   InstructionRuns runs_{libraries_.driver, watcher_};
+  std::optional<OpenRun> watch_;
 };
 
 }  // namespace

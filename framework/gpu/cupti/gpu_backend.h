@@ -4,7 +4,8 @@
 // A measurement runs the work once with its kernels patched to count each instruction
 // (instruction_runs.h), and turns those records into sites (sites.h). If hardware counters were
 // asked for, it runs the work again for each pass that they need (range_profiler.h). All the while,
-// watcher.h logs what is launched, so that a launch which CUPTI lost is noticed.
+// watcher.h logs what is launched, so that a launch which CUPTI lost is noticed. A whole test
+// or program is counted in the same way, from within its launches (open_run.h).
 
 #pragma once
 

@@ -40,14 +40,10 @@ std::vector<Segment> InstructionRuns::Count(const InstructionCounter& counter, C
     SwitchOff();
     SwitchOn(counter, context);
   };
-  // CUPTI patches a shared function again for each kernel that calls it, which makes an earlier
-  // kernel fault. Counting such kernels in turn also tells whose accesses are whose.
   const auto take_turns = [&](const Launches& next, Launches& so_far) {
-    RejectSharedCallees(watcher_.cubins(), next);
-    const bool restart = std::ranges::any_of(
-        next, [&](const auto& kernel) { return SharesCalleeWithPatched(kernel.first); });
+    const bool restart = NeedsRestart(next);
     if (restart) end_segment(so_far);
-    for (const auto& [symbol, totals] : next) patched_.insert(symbol);
+    NotePatched(next);
     return restart;
   };
 
@@ -72,7 +68,7 @@ std::vector<Segment> InstructionRuns::Count(const InstructionCounter& counter, C
 void InstructionRuns::SwitchOn(const InstructionCounter& counter, CUcontext context) {
   const auto lock = watcher_.Lock();
   watcher_.CancelBeforeNextUse();
-  if (counter_ != nullptr && context_ == context) return;
+  if (IsOn(context)) return;
   SwitchOff();
   counter.Start(context);
   counter_ = &counter;
@@ -84,6 +80,18 @@ void InstructionRuns::SwitchOff() noexcept {
   watcher_.CancelBeforeNextUse();
   if (counter_ != nullptr) std::exchange(counter_, nullptr)->Stop(context_);
   patched_.clear();
+}
+
+// CUPTI patches a shared function again for each kernel that calls it, which makes an earlier
+// kernel fault. Counting such kernels in turn also tells whose accesses are whose.
+bool InstructionRuns::NeedsRestart(const Launches& next) const {
+  RejectSharedCallees(watcher_.cubins(), next);
+  return std::ranges::any_of(
+      next, [&](const auto& kernel) { return SharesCalleeWithPatched(kernel.first); });
+}
+
+void InstructionRuns::NotePatched(const Launches& next) {
+  for (const auto& [symbol, totals] : next) patched_.insert(symbol);
 }
 
 InstructionCounter::Reading InstructionRuns::Read() const {

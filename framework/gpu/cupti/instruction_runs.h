@@ -30,9 +30,17 @@ class InstructionRuns {
 
   void SwitchOff() noexcept;
 
- private:
+  // The steps of Count, for work that is not a function. Hold the watcher's lock.
   void SwitchOn(const InstructionCounter& counter, CUcontext context);
+  bool IsOn(CUcontext context) const { return counter_ != nullptr && context_ == context; }
+  // Whether the counters must be restarted before these kernels run. Throws an Error if they cannot
+  // be counted together at all.
+  bool NeedsRestart(const Launches& next) const;
+  void NotePatched(const Launches& next);
+  // Waits for the kernels, and takes the counts since the last reading.
   InstructionCounter::Reading Read() const;
+
+ private:
   bool SharesCalleeWithPatched(const std::string& kernel) const;
 
   const Driver& driver_;

@@ -1,6 +1,7 @@
 #include "gpu/cupti/watcher.h"
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <utility>
 
@@ -9,6 +10,7 @@
 
 #include <warpcheck/error.h>
 
+#include "core/backend.h"
 #include "core/kernel_name.h"
 #include "gpu/cupti/copy_calls.h"
 #include "gpu/cupti/library.h"
@@ -48,6 +50,11 @@ bool BeginsCapture(std::string_view function) {
 
 bool IsUnload(std::string_view function) {
   return function == "cuModuleUnload" || function == "cuLibraryUnload";
+}
+
+bool MayDestroyContext(std::string_view function) {
+  return function.starts_with("cuCtxDestroy") || function.starts_with("cuDevicePrimaryCtxReset") ||
+         function.starts_with("cuDevicePrimaryCtxRelease");
 }
 
 bool IsCopy(std::string_view function) {
@@ -95,12 +102,6 @@ CUresult Result(const CUpti_CallbackData& call) {
   return *static_cast<const CUresult*>(call.functionReturnValue);
 }
 
-void AddTransfers(const Transfers& more, Transfers& total) {
-  total.bytes_copied += more.bytes_copied;
-  total.bytes_set += more.bytes_set;
-  if (more.uncounted_call) total.uncounted_call = more.uncounted_call;
-}
-
 [[noreturn]] void ThrowCopyBesideGraph(std::string_view copy) {
   throw Error(fmt::format(
       "Could not read hardware counters for work that has both a CUDA graph and a copy or memset "
@@ -139,6 +140,7 @@ Watcher::Watcher(const Libraries& libraries,
     if (GraphTwins::Follows(name)) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
     if (IsLaunch(name) || BeginsCapture(name) || IsUnload(name)) launch_ids_.push_back(id);
     if (IsCopy(name)) copy_ids_.push_back(id);
+    if (MayDestroyContext(name)) context_ids_.push_back(id);
   }
   if (launch_ids_.empty()) Check(cupti_, CUPTI_ERROR_NOT_COMPATIBLE, kSubscribe);
 }
@@ -160,6 +162,14 @@ CUptiResult Watcher::EnableRunCallbacks(bool enable, bool with_copies) const {
 }
 
 Launches Watcher::Watch(RunRules run, const std::function<void()>& work) {
+  Begin(std::move(run));
+  Cleanup stop([this] { StopLogging(); });
+  work();
+  stop.Cancel();
+  return End();
+}
+
+void Watcher::Begin(RunRules run) {
   {
     const std::lock_guard lock(mutex_);
     run_ = std::move(run);
@@ -168,20 +178,36 @@ Launches Watcher::Watch(RunRules run, const std::function<void()>& work) {
     transfers_ = {};
     first_problem_ = nullptr;
   }
-  {
-    const Cleanup end_run([&] {
-      EnableRunCallbacks(false, /*with_copies=*/true);
-      const std::lock_guard lock(mutex_);
-      run_.reset();
-      const UnwatchedCalls unwatched;
-      graphs_.DestroyTwins();
-    });
-    Check(cupti_, EnableRunCallbacks(true, /*with_copies=*/true), kSubscribe);
-    work();
+  Cleanup stop([this] { StopLogging(); });
+  Check(cupti_, EnableRunCallbacks(true, /*with_copies=*/true), kSubscribe);
+  if (run_->is_open) {
+    for (const CUpti_CallbackId id : context_ids_) {
+      Check(cupti_, cupti_.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id),
+            kSubscribe);
+    }
   }
+  stop.Cancel();
+}
+
+Launches Watcher::End() {
+  StopLogging();
   const std::lock_guard lock(mutex_);
   if (first_problem_) std::rethrow_exception(first_problem_);
   return std::move(launches_);
+}
+
+void Watcher::StopLogging() noexcept {
+  EnableRunCallbacks(false, /*with_copies=*/true);
+  if (run_->is_open) {
+    for (const CUpti_CallbackId id : context_ids_)
+      cupti_.cuptiEnableCallback(0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+  const std::lock_guard lock(mutex_);
+  run_.reset();
+  launcher_.reset();
+  launch_returned_.notify_all();
+  const UnwatchedCalls unwatched;
+  graphs_.DestroyTwins();
 }
 
 void Watcher::BeforeNextUse(std::function<void()> action) {
@@ -212,15 +238,49 @@ void CUPTIAPI Watcher::Callback(void* self, CUpti_CallbackDomain domain, CUpti_C
       watcher.OnDriverCall(id, *static_cast<const CUpti_CallbackData*>(data));
     }
   } catch (...) {
-    // An exception cannot pass through the driver. Watch throws it when the work has ended.
-    const std::lock_guard lock(watcher.mutex_);
-    if (!watcher.first_problem_) watcher.first_problem_ = std::current_exception();
+    watcher.OnProblem();
   }
+}
+
+// An exception cannot pass through the driver. End throws it when the work has ended.
+void Watcher::OnProblem() noexcept {
+  const std::lock_guard lock(mutex_);
+  if (!first_problem_) first_problem_ = std::current_exception();
+  if (run_ && run_->is_open) run_->stop_counting();
+}
+
+// Counts are read just before a launch, so no other may then have started without being logged.
+void Watcher::TakeTurn(std::unique_lock<std::recursive_mutex>& lock, bool entering) {
+  // A launch may wait for a kernel that waits for this thread's. If going ahead mixes up two parts,
+  // the count of their warps shows it.
+  constexpr std::chrono::seconds kLongestWait{10};
+  const std::thread::id self = std::this_thread::get_id();
+  if (entering) {
+    launch_returned_.wait_for(lock, kLongestWait, [&] { return !launcher_ || launcher_ == self; });
+    if (run_) launcher_ = self;
+  } else if (launcher_ == self) {
+    launcher_.reset();
+    launch_returned_.notify_all();
+  }
+}
+
+void Watcher::BeforeUnload() {
+  if (launches_.empty() || !run_->before_unload) return;
+  cubins_.KeepLoaded();
+  run_->before_unload(launches_);
+  graphs_.DestroyTwins();
 }
 
 void Watcher::OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     const std::lock_guard lock(mutex_);
+    if (run_ && run_->is_open && !first_problem_) {
+      try {
+        BeforeUnload();
+      } catch (...) {
+        OnProblem();
+      }
+    }
     graphs_.ForgetContext(resource.context);
     before_context_is_destroyed_(resource.context);
     if (run_ && run_->context == resource.context) {
@@ -241,7 +301,8 @@ void Watcher::OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource
 void Watcher::OnDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const std::string_view function = call.functionName;
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  if (run_ && run_->is_open && (IsLaunch(function) || IsUnload(function))) TakeTurn(lock, entering);
   if (const std::function<void()> action = std::exchange(before_next_use_, nullptr)) {
     awaits_exit_ = true;
     action();
@@ -261,13 +322,12 @@ void Watcher::OnDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) 
     return;
   }
   if (!run_ || BeginsCapture(function)) return;
-  if (IsUnload(function)) {
-    if (!entering || launches_.empty() || !run_->before_unload) return;
-    cubins_.KeepLoaded();
-    run_->before_unload(launches_);
-    graphs_.DestroyTwins();
+  if (run_->is_open && first_problem_) return;
+  if (IsUnload(function) || MayDestroyContext(function)) {
+    if (entering) BeforeUnload();
     return;
   }
+  if (!entering && IsLaunch(function) && run_->after_launch) run_->after_launch();
   if (IsCopy(function)) {
     if (inside_call_of_run == run_number_) return;
     if (run_->kernels_only) ThrowCopyBesideGraph(function);
@@ -291,6 +351,7 @@ void Watcher::Announce(const Launches& next) {
 }
 
 void Watcher::AfterKernel(const CUpti_CallbackData& call, const LaunchShape& shape) {
+  if (run_->is_open && Result(call) != CUDA_SUCCESS) return;
   RequireLaunched(call);
   if (IsCaptured(driver_, call, shape.stream)) return;
   RequireRunsContext(call);
@@ -313,12 +374,17 @@ void Watcher::BeforeGraph(const CUpti_CallbackData& call) {
   Announce(contents.launches);
   params.hGraph = graphs_.Twin(params.hGraph, params.hStream);
   for (const auto& [symbol, totals] : contents.launches) launches_[symbol] += totals;
-  AddTransfers(contents.transfers, transfers_);
+  NoteTransfers(contents.transfers);
+}
+
+void Watcher::NoteTransfers(const Transfers& more) {
+  AddTransfers(more, transfers_);
+  if (run_->after_transfer) run_->after_transfer(more);
 }
 
 void Watcher::AfterCopy(const CUpti_CallbackData& call) {
   const CopyCall copy = ReadCopyCall(call.functionName, call.functionParams);
-  if (!IsCaptured(driver_, call, copy.stream)) AddTransfers(copy.transfers, transfers_);
+  if (!IsCaptured(driver_, call, copy.stream)) NoteTransfers(copy.transfers);
 }
 
 // The runtime's own record of the error may have been cleared by the work.
@@ -334,7 +400,7 @@ void Watcher::RequireLaunched(const CUpti_CallbackData& call) const {
 }
 
 void Watcher::RequireRunsContext(const CUpti_CallbackData& call) const {
-  if (call.context == run_->context) return;
+  if (run_->is_open || call.context == run_->context) return;
   throw Error(
       "The measured work launched on another device or context than the one that was current when "
       "Measure was called. Call cudaSetDevice before Measure, and in each thread that the work "

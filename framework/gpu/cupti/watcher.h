@@ -2,12 +2,14 @@
 
 #pragma once
 
+#include <condition_variable>
 #include <cstdint>
 #include <exception>
 #include <functional>
 #include <mutex>
 #include <optional>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "gpu/cupti/graph_twins.h"
@@ -19,8 +21,8 @@
 namespace warpcheck::internal::gpu::cupti {
 
 // The process's one subscription to CUPTI's callbacks, which lasts as long as this object. At all
-// times it follows the cubins, graphs and contexts that come and go. During a run, which is one
-// call of Watch, it also logs what is launched. Callbacks arrive on whichever thread called the
+// times it follows the cubins, graphs and contexts that come and go. During a run, which lasts from
+// Begin to End, it also logs what is launched. Callbacks arrive on whichever thread called the
 // driver.
 class Watcher {
  public:
@@ -38,12 +40,22 @@ class Watcher {
     std::function<void(Launches& so_far)> before_unload;
     // Called before the launch of a graph that makes the run fail.
     std::function<void()> stop_counting;
+    // Whether the run is a whole test or program, which has no `context`. It may use any, may have
+    // launches refused, and may destroy a context, before which `before_unload` is called. Its
+    // threads launch in turn, and after a problem it calls `stop_counting` and logs no more.
+    bool is_open = false;
+    // Called when a launch has returned, and for each copy or memset.
+    std::function<void()> after_launch;
+    std::function<void(const Transfers&)> after_transfer;
   };
 
   Watcher(const Libraries& libraries, std::function<void(CUcontext)> before_context_is_destroyed);
 
   // Runs the work and returns its launches. Throws an Error for any that cannot be counted.
   Launches Watch(RunRules run, const std::function<void()>& work);
+  // The same, for work that is not a function.
+  void Begin(RunRules run);
+  Launches End();
 
   // What the last run copied and set.
   const Transfers& transfers() const { return transfers_; }
@@ -64,6 +76,10 @@ class Watcher {
  private:
   static void CUPTIAPI Callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                 const void* data) noexcept;
+  void StopLogging() noexcept;
+  void OnProblem() noexcept;
+  void TakeTurn(std::unique_lock<std::recursive_mutex>& lock, bool entering);
+  void BeforeUnload();
   void OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
   void OnDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void BeforeKernel(const CUpti_CallbackData& call, const LaunchShape& shape);
@@ -71,6 +87,7 @@ class Watcher {
   void AfterKernel(const CUpti_CallbackData& call, const LaunchShape& shape);
   void BeforeGraph(const CUpti_CallbackData& call);
   void AfterCopy(const CUpti_CallbackData& call);
+  void NoteTransfers(const Transfers& more);
   void RequireLaunched(const CUpti_CallbackData& call) const;
   void RequireRunsContext(const CUpti_CallbackData& call) const;
   CUptiResult EnableRunCallbacks(bool enable, bool with_copies) const;
@@ -81,6 +98,7 @@ class Watcher {
   CubinStore cubins_;
   std::vector<CUpti_CallbackId> launch_ids_;
   std::vector<CUpti_CallbackId> copy_ids_;
+  std::vector<CUpti_CallbackId> context_ids_;  // Of the functions that may destroy one.
 
   // Guards the group below. It is recursive because a driver call that is made under it may load a
   // module, and so cause a callback.
@@ -93,6 +111,8 @@ class Watcher {
   Launches launches_;
   Transfers transfers_;
   std::exception_ptr first_problem_;
+  std::optional<std::thread::id> launcher_;  // In an open run, the thread that is inside a launch.
+  std::condition_variable_any launch_returned_;
 
   CUpti_SubscriberHandle subscriber_ = nullptr;
   Cleanup unsubscribe_;

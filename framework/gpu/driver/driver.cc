@@ -15,10 +15,13 @@ struct DriverStart {
   CUresult status = CUDA_ERROR_NO_DEVICE;
 };
 
+bool program_starts_driver = false;
+
 const DriverStart& StartDriver() {
   static const DriverStart start = [] {
     void* library = OpenLibrary("libcuda.so.1");
     if (library == nullptr) return DriverStart();
+    if (program_starts_driver) return DriverStart{.library = library, .status = CUDA_SUCCESS};
     const auto init = reinterpret_cast<decltype(&cuInit)>(dlsym(library, "cuInit"));
     return init == nullptr ? DriverStart() : DriverStart{.library = library, .status = init(0)};
   }();
@@ -26,6 +29,8 @@ const DriverStart& StartDriver() {
 }
 
 }  // namespace
+
+void NoteDriverIsStarting() { program_starts_driver = true; }
 
 bool DriverSeesGpu() {
   const CUresult status = StartDriver().status;

@@ -35,6 +35,10 @@ struct Driver {
   WARPCHECK_DRIVER_FUNCTIONS(WARPCHECK_FUNCTION_POINTER)
 };
 
+// Says that the program's own cuInit has called us, and has yet to return. The functions below then
+// take the driver as started, since cuInit must not be entered twice.
+void NoteDriverIsStarting();
+
 // Whether there is a driver, and a GPU that it either shows or fails to start.
 bool DriverSeesGpu();
 

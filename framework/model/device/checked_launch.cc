@@ -163,9 +163,12 @@ void RunKernel(Device& device, const LoadedKernel& loaded, const Launch& launch)
   if (StickyStatus() != cudaSuccess) return;
   try {
     std::vector<RequestReceiver*> receivers;
-    if (device.recording != nullptr) receivers = device.recording->Add(loaded, launch);
+    for (Recording* recording : CurrentRecordings(device)) {
+      std::ranges::copy(recording->Add(loaded, launch), std::back_inserter(receivers));
+    }
     loaded.binary->program().Run(*loaded.kernel, launch, device.heap, receivers);
   } catch (const Fault& fault) {
+    if (device.watch != nullptr) device.watch->NoteFault(loaded.name);
     RecordFault(StatusOf(fault.kind()),
                 fmt::format("{} ({})", fault.what(), Describe(device.origin())),
                 Persistence::kSticky);

@@ -26,6 +26,7 @@
 
 namespace warpcheck::internal::model {
 
+class PartRecordings;
 class Recording;
 
 // A kernel of device code that was loaded at run time, and so has no host function.
@@ -91,6 +92,7 @@ class Device {
   std::map<cudaLimit, std::size_t> limits;  // Those that have been set.
   unsigned flags = 0;                       // Those of cudaSetDeviceFlags.
   Recording* recording = nullptr;           // Set while Measure runs the work.
+  PartRecordings* watch = nullptr;          // Set while a whole test or program is counted.
 
  private:
   explicit Device(SettingsSource settings);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -28,8 +27,9 @@ std::vector<PendingFault>& PendingFaults() {
   return faults;
 }
 
-// Runs at exit, for a program that has no test framework to take the faults.
-void PrintUntakenFaults() {
+// Runs at exit, for a program that has no test framework to take the faults. As a destructor of the
+// library, it comes after those of any library that uses this one and wants them.
+[[gnu::destructor]] void PrintUntakenFaults() {
   for (const std::string& fault : TakeFaults())
     std::fprintf(stderr, "warpcheck: %s\n", fault.c_str());
 }
@@ -37,7 +37,6 @@ void PrintUntakenFaults() {
 }  // namespace
 
 void RecordFault(cudaError_t status, std::string message, Persistence persistence) {
-  [[maybe_unused]] static const int registered = std::atexit(PrintUntakenFaults);
   const std::lock_guard lock(faults_mutex);
   std::vector<PendingFault>& faults = PendingFaults();
   const auto alike = [&](const PendingFault& fault) { return fault.persistence == persistence; };

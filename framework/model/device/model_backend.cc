@@ -1,6 +1,8 @@
 #include "model/device/model_backend.h"
 
 #include <algorithm>
+#include <memory>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -73,13 +75,38 @@ double ValueOfCounter(std::string_view name, const Measurement& measurement,
   return static_cast<double>(recording.bank_reads());
 }
 
+// Gives a member of the device another value, for as long as it exists.
+template <typename Value>
+class DeviceOverride {
+ public:
+  DeviceOverride(Device& device, Value Device::* member, std::type_identity_t<Value> value)
+      : device_(device), member_(member), usual_(Exchange(value)) {}
+  DeviceOverride(const DeviceOverride&) = delete;
+  DeviceOverride& operator=(const DeviceOverride&) = delete;
+  ~DeviceOverride() { Exchange(usual_); }
+
+ private:
+  Value Exchange(Value value) {
+    const auto lock = device_.Lock();
+    return std::exchange(device_.*member_, value);
+  }
+
+  Device& device_;
+  Value Device::* member_;
+  Value usual_;
+};
+
 // Runs the work once under a Recording. The work's own CUDA calls launch the kernels.
 class RecordingBackend final : public Backend {
  public:
   Measurement Measure(const std::function<void()>& work, const Options& options) override {
     RequireModelledCounters(options, device_);
-    options.before_each_run()();
+    {
+      const DeviceOverride unwatched(device_, &Device::watch, nullptr);
+      options.before_each_run()();
+    }
     Recording recording(device_);
+    const DeviceOverride recorded(device_, &Device::recording, &recording);
     work();
     Measurement result = recording.Result();
     for (const std::string& name : options.counters()) {
@@ -88,8 +115,26 @@ class RecordingBackend final : public Backend {
     return result;
   }
 
+  void StartWatching(const PartNamer& name_part) override {
+    const auto lock = device_.Lock();
+    watch_ = std::make_unique<PartRecordings>(device_, name_part);
+    device_.watch = watch_.get();
+  }
+
+  std::vector<CountedPart> StopWatching() override {
+    const auto lock = device_.Lock();
+    device_.watch = nullptr;
+    return std::exchange(watch_, nullptr)->Results();
+  }
+
+  Origin OriginOf(int /*device*/) override {
+    const auto lock = device_.Lock();
+    return device_.origin();
+  }
+
  private:
   Device& device_ = Device::Get();
+  std::unique_ptr<PartRecordings> watch_;
 };
 
 }  // namespace

@@ -5,7 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "core/backend.h"
+#include "core/describe.h"
+#include "core/kernel_name.h"
 #include "model/device/properties.h"
 
 namespace warpcheck::internal::model {
@@ -65,15 +66,7 @@ std::vector<KernelInfo> MergeNamesakes(const std::vector<KernelInfo>& kernels) {
 
 }  // namespace
 
-Recording::Recording(Device& device) : device_(device), rules_(RulesOf(device)) {
-  const auto lock = device_.Lock();
-  device_.recording = this;
-}
-
-Recording::~Recording() {
-  const auto lock = device_.Lock();
-  device_.recording = nullptr;
-}
+Recording::Recording(Device& device) : device_(device), rules_(RulesOf(device)) {}
 
 void Recording::AddSpills(const LoadedKernel& loaded, Space space,
                           std::optional<std::uint64_t> bytes, std::string_view spills) {
@@ -141,6 +134,30 @@ std::uint64_t Recording::bank_reads() const {
   std::uint64_t reads = 0;
   for (const SitePricer& pricer : pricers_) reads += pricer.bank_reads();
   return reads;
+}
+
+Recording& PartRecordings::Current() {
+  const auto [part, is_new] = recordings_.try_emplace(name_part_(), device_);
+  if (is_new) names_.push_back(part->first);
+  return part->second;
+}
+
+std::vector<CountedPart> PartRecordings::Results() const {
+  if (faulted_kernel_) {
+    throw Error(fmt::format("{} faulted, so its counts are incomplete ({}).",
+                            ShortKernelName(*faulted_kernel_), Describe(device_.origin())));
+  }
+  std::vector<CountedPart> parts;
+  parts.reserve(names_.size());
+  for (const std::string& name : names_) parts.push_back({name, recordings_.at(name).Result()});
+  return parts;
+}
+
+std::vector<Recording*> CurrentRecordings(Device& device) {
+  std::vector<Recording*> recordings;
+  if (device.recording != nullptr) recordings.push_back(device.recording);
+  if (device.watch != nullptr) recordings.push_back(&device.watch->Current());
+  return recordings;
 }
 
 }  // namespace warpcheck::internal::model

@@ -4,24 +4,26 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <warpcheck/measurement.h>
 
+#include "core/backend.h"
 #include "memory/stream/site_pricer.h"
 #include "model/device/device.h"
 
 namespace warpcheck::internal::model {
 
-// Counts the device's launches, from any thread, for as long as it exists. It has a SitePricer for
-// each kernel, to which the machine sends that kernel's requests. A device has at most one at a
-// time.
+// Counts the launches that it is told of. It has a SitePricer for each kernel, to which the machine
+// sends that kernel's requests.
 class Recording {
  public:
   explicit Recording(Device& device);
-  ~Recording();
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
@@ -49,5 +51,29 @@ class Recording {
   std::vector<const LoadedKernel*> kernels_;
   std::deque<SitePricer> pricers_;
 };
+
+// A Recording for each named part of a test or a program. Hold the device's lock to use it.
+class PartRecordings {
+ public:
+  PartRecordings(Device& device, PartNamer name_part)
+      : device_(device), name_part_(std::move(name_part)) {}
+
+  // Returns the Recording of the part that the calling thread is in.
+  Recording& Current();
+  void NoteFault(const std::string& kernel) { faulted_kernel_ = kernel; }
+  // Throws an Error if a kernel has faulted, even if the program expected that.
+  std::vector<CountedPart> Results() const;
+
+ private:
+  Device& device_;
+  const PartNamer name_part_;
+  std::map<std::string, Recording> recordings_;
+  std::vector<std::string> names_;  // In the order in which their parts began.
+  std::optional<std::string> faulted_kernel_;
+};
+
+// Returns those that are to count what the device does now: Measure's, and the current part's. The
+// caller holds the device's lock.
+std::vector<Recording*> CurrentRecordings(Device& device);
 
 }  // namespace warpcheck::internal::model

@@ -50,10 +50,11 @@ void ForEachRow(const Box& box, const Visit& visit) {
   }
 }
 
-// Adds the box's bytes to a count of the measurement, if one is running.
+// Adds the box's bytes to a count of each recording that is running.
 void RecordTransfer(Device& device, std::uint64_t Transfers::* count, const Box& box) {
-  if (device.recording == nullptr) return;
-  device.recording->transfers().*count += box.extent.width * box.extent.height * box.extent.depth;
+  for (Recording* recording : CurrentRecordings(device)) {
+    recording->transfers().*count += box.extent.width * box.extent.height * box.extent.depth;
+  }
 }
 
 std::byte* RowStart(const Box& box, std::size_t y, std::size_t z) {
