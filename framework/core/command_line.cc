@@ -1,6 +1,7 @@
 #include "core/command_line.h"
 
 #include <algorithm>
+#include <cctype>
 #include <fstream>
 
 namespace warpcheck::internal {
@@ -27,6 +28,17 @@ std::optional<std::string> ProcessFlagValue(std::string_view flag) {
     if (argument.starts_with(prefix)) value = argument.substr(prefix.size());
   }
   return value;
+}
+
+std::string QuoteArgument(std::string_view argument) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+./,:=").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!argument.empty() && std::ranges::all_of(argument, is_plain)) return std::string(argument);
+  std::string quoted = "'";
+  for (const char letter : argument) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
 }
 
 }  // namespace warpcheck::internal

@@ -18,4 +18,7 @@ bool ProcessHasArgument(std::string_view argument);
 // warpcheck's own are in core/settings.h.
 std::optional<std::string> ProcessFlagValue(std::string_view flag);
 
+// Quotes an argument for a POSIX shell, if it needs that.
+std::string QuoteArgument(std::string_view argument);
+
 }  // namespace warpcheck::internal

@@ -74,15 +74,22 @@ std::string WithoutScopes(std::string_view text) {
   return bare;
 }
 
+// With separable compilation, nvcc puts a prefix of its own before a static kernel's symbol.
+std::string WithoutStaticPrefix(const std::string& symbol) {
+  return symbol.substr(symbol.starts_with("__nv_static_") ? symbol.find("__Z") + 1 : 0);
+}
+
+// Returns as much of a symbol's declaration as can be had, which is nothing if it is not mangled.
+std::string Declaration(const std::string& mangled) {
+  if (!mangled.starts_with("_Z")) return "";
+  return mangled.size() <= kLongestSymbol ? Demangle(mangled) : DemangleStart(mangled);
+}
+
 }  // namespace
 
 std::string KernelName(const std::string& symbol) {
-  // With separable compilation, nvcc puts a prefix of its own before a static kernel's symbol.
-  const std::string mangled =
-      symbol.substr(symbol.starts_with("__nv_static_") ? symbol.find("__Z") + 1 : 0);
-  if (!mangled.starts_with("_Z")) return symbol;
-  const std::string demangled =
-      mangled.size() <= kLongestSymbol ? Demangle(mangled) : DemangleStart(mangled);
+  const std::string mangled = WithoutStaticPrefix(symbol);
+  const std::string demangled = Declaration(mangled);
   if (demangled.empty()) return symbol;
 
   const std::string_view qualified = WithoutTrailingList(demangled, '(', ')');
@@ -92,6 +99,15 @@ std::string KernelName(const std::string& symbol) {
   if (cut == kNowhere) return std::string(name);
   const auto digest = static_cast<std::uint32_t>(std::hash<std::string>()(mangled));
   return fmt::format("{}{}{:08x}>", name.substr(0, cut), kCutMark, digest);
+}
+
+std::string QualifiedKernelName(const std::string& symbol) {
+  constexpr std::string_view kReturnType = "void ";
+  const std::string demangled = Declaration(WithoutStaticPrefix(symbol));
+  if (demangled.empty()) return symbol;
+  std::string_view name = WithoutTrailingList(WithoutTrailingList(demangled, '(', ')'), '<', '>');
+  if (name.starts_with(kReturnType)) name.remove_prefix(kReturnType.size());
+  return std::string(name);
 }
 
 bool IsCutShort(std::string_view name) { return name.find(kCutMark) != kNowhere; }

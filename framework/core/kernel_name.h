@@ -12,6 +12,9 @@ namespace warpcheck::internal {
 // digest of the symbol, so that two kernels still have two names.
 std::string KernelName(const std::string& symbol);
 
+// "_ZN2ns9transposeIfEEvPT_" gives "ns::transpose".
+std::string QualifiedKernelName(const std::string& symbol);
+
 // Whether KernelName left out some template arguments of this name.
 bool IsCutShort(std::string_view name);
 

@@ -29,7 +29,39 @@ bool NameMatches(const std::string& pattern, const KernelInfo& kernel) {
          matches(with_arguments ? fmt::format("{}<{}>", bare, kernel.symbol) : kernel.symbol);
 }
 
+bool NameOrScopeMatches(const std::string& pattern, const KernelInfo& kernel) {
+  if (WithoutTemplateArguments(pattern).find("::") == std::string_view::npos)
+    return NameMatches(pattern, kernel);
+  std::string name = QualifiedKernelName(kernel.symbol);
+  if (pattern.find('<') != std::string::npos)
+    name += kernel.name.substr(WithoutTemplateArguments(kernel.name).size());
+  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
 }  // namespace
+
+void RemoveKernels(Measurement& measurement, std::span<const std::string> globs) {
+  std::set<std::string> removed;  // The kernels, and the functions that they call.
+  std::erase_if(measurement.kernels, [&](const KernelInfo& kernel) {
+    const auto names_it = [&](const std::string& glob) { return NameOrScopeMatches(glob, kernel); };
+    if (std::ranges::none_of(globs, names_it)) return false;
+    removed.insert(kernel.name);
+    removed.insert(kernel.shared_callees.begin(), kernel.shared_callees.end());
+    return true;
+  });
+  const auto is_removed = [&](const std::string& function) { return removed.contains(function); };
+  for (const KernelInfo& kernel : measurement.kernels) {
+    if (!is_removed(kernel.name) && std::ranges::none_of(kernel.shared_callees, is_removed))
+      continue;
+    throw Error(
+        fmt::format("The accesses of {} cannot be told from those of an ignored kernel, which has "
+                    "the same name "
+                    "or calls the same function. Have WARPCHECK_IGNORE name both, or neither.",
+                    ShortKernelName(kernel.name)));
+  }
+  std::erase_if(measurement.sites, [&](const Site& site) { return is_removed(site.kernel); });
+  std::erase_if(measurement.gaps, [&](const Gap& gap) { return is_removed(gap.kernel); });
+}
 
 void RefuseFilter(const Measurement& from, std::string_view filter, std::string_view why) {
   throw Error(fmt::format("Cannot apply {} to {} ({}): {}", filter, DescribeProfile(from),

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,6 +17,11 @@ namespace warpcheck::internal {
 
 // Throws an Error if the filter has left no site, since any test of such a Profile would pass.
 void RequireSomeSite(const Measurement& from, std::string_view filter, const Measurement& narrowed);
+
+// Removes the kernels that any of the globs names, which may be all or none. A glob is read as in
+// Profile::Kernel, except that one such as "reference::*" is compared with the qualified name.
+// Throws an Error if some access may belong both to a kernel that goes and to one that stays.
+void RemoveKernels(Measurement& measurement, std::span<const std::string> globs);
 
 // Returns a copy with only the sites, gaps and spills that `keep` accepts, and no hardware
 // counters or transfers. `keep` is called with each Site and each Gap. `filter` is the call as the

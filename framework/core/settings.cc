@@ -63,6 +63,25 @@ SettingParser AsFolders(std::vector<std::filesystem::path> Settings::* member) {
           }};
 }
 
+// Commas part the globs, except among template arguments.
+SettingParser AsGlobs(std::vector<std::string> Settings::* member) {
+  return {.placeholder = "GLOB,...",
+          .expected = "globs of kernel names, with commas between them and a > for each <",
+          .store = [member](std::string_view text, Settings& settings) {
+            int depth = 0;
+            std::size_t start = 0;
+            for (std::size_t i = 0; i <= text.size(); ++i) {
+              const char letter = i < text.size() ? text[i] : ',';
+              depth += static_cast<int>(letter == '<') - static_cast<int>(letter == '>');
+              if (letter != ',' || depth != 0) continue;
+              const std::string_view glob = Trim(text.substr(start, i - start));
+              if (!glob.empty()) (settings.*member).emplace_back(glob);
+              start = i + 1;
+            }
+            return depth == 0;
+          }};
+}
+
 template <typename Member>
 using Choices = std::vector<std::pair<std::string_view, Member>>;
 
@@ -141,6 +160,12 @@ const std::vector<SettingSpec>& SettingSpecs() {
       {.name = "library_folders",
        .meaning = "Folders of headers whose lines reports fold away",
        .parser = AsFolders(&Settings::library_folders)},
+      {.name = "guard",
+       .meaning = "Whether each test that launches a kernel has a baseline, unasked",
+       .parser = AsOneOf(&Settings::guard, {{"off", false}, {"all", true}})},
+      {.name = "ignore",
+       .meaning = "The kernels that the guard and `warpcheck run` leave out",
+       .parser = AsGlobs(&Settings::ignore)},
   };
   return specs;
 }

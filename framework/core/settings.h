@@ -58,6 +58,10 @@ struct Settings {
 
   // For reports, which fold away the source lines of the headers in these folders.
   std::vector<std::filesystem::path> library_folders;
+
+  // For whole tests and programs.
+  bool guard = false;               // Whether each test that launches a kernel has a baseline.
+  std::vector<std::string> ignore;  // Globs of the kernels to leave out.
 };
 
 // Reads the settings from a command line and the environment. Throws an Error for a bad value, and

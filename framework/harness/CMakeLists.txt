@@ -2,6 +2,6 @@
 # are static libraries, and reach this folder through the interfaces under include/.
 
 _warpcheck_folder(
-  SOURCES benchmark_counts.cc device_choice.cc harness.cc test_journal.cc
+  SOURCES benchmark_counts.cc device_choice.cc guard.cc harness.cc test_journal.cc
   USES measure baseline/checker)
 _warpcheck_public_headers(warpcheck_measure)

@@ -9,10 +9,13 @@
 #include <set>
 #include <utility>
 
+#include <warpcheck/internal/watch.h>
+
 #include "baseline/checker/checker.h"
 #include "core/command_line.h"
 #include "core/settings.h"
 #include "core/text.h"
+#include "harness/guard.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -55,7 +58,9 @@ Outcome OutcomeOf(const TestStatus& test, const std::vector<BaselineCheck>& chec
 class LibraryJournal final : public TestJournal {
  public:
   LibraryJournal(GeneratedTarget executable, std::function<TestProgramStatus()> read_status)
-      : executable_(executable), read_status_(std::move(read_status)) {}
+      : executable_(executable), read_status_(std::move(read_status)) {
+    RequireGuardCanCount(settings_);
+  }
 
   void Start() override {
     if (!checker_.saves_results()) return;
@@ -81,15 +86,42 @@ class LibraryJournal final : public TestJournal {
                   ". Give each check its own: EXPECT_BASELINE(profile, \"label\").");
     }
     const BuildTarget target = Resolve(library != nullptr ? library : executable_);
-    const BaselineCheck check = checker_.Check(test_name, label, target, profile);
-    if (keeps_runs()) activity.run.checks.push_back(check);
-    if (!check.failed) return std::nullopt;
-    return check.message;
+    return Keep(checker_.Check(test_name, label, target, profile), activity);
+  }
+
+  bool Guards() const override { return settings_.guard; }
+
+  void BeginGuard() override {
+    measured_launches_.clear();
+    StartWatching([] { return std::string(); });
+  }
+
+  std::optional<std::string> EndGuard(const TestStatus& test) override {
+    const std::vector<WatchedPart> parts = StopWatching();
+    // What a test launched before it was cut short says nothing about its kernels.
+    if (test.skipped_otherwise || test.has_fatal_failure) return std::nullopt;
+    const std::lock_guard lock(mutex_);
+    TestActivity& activity = activities_[test.id];
+    if (parts.empty()) {
+      if (test.skipped_for_gpu || !test.failures.empty() || !activity.labels.empty())
+        return std::nullopt;
+      return idle_tests_.Check(test.name, Resolve(executable_), std::cout);
+    }
+    const Profile& profile = parts.front().profile;
+    const auto label = GuardLabel(profile, activity.labels, measured_launches_);
+    if (!label) return std::nullopt;
+    BaselineCheck check = checker_.Check(test.name, *label, Resolve(executable_), profile);
+    AdviseForGuard(check, settings_);
+    return Keep(check, activity);
   }
 
   void KeepProfile(TestId test, const Profile& profile) override {
-    if (!checker_.saves_results()) return;
     const std::lock_guard lock(mutex_);
+    if (settings_.guard) {
+      for (const KernelInfo& kernel : profile.kernels())
+        measured_launches_[kernel.symbol] += kernel.launches;
+    }
+    if (!checker_.saves_results()) return;
     (test == nullptr ? results_.shared_profiles : activities_[test].run.profiles)
         .push_back(profile);
   }
@@ -128,6 +160,13 @@ class LibraryJournal final : public TestJournal {
 
   bool keeps_runs() const { return checker_.updates() || checker_.saves_results(); }
 
+  // Keeps a check for the end of the run, and gives its message if it fails.
+  std::optional<std::string> Keep(const BaselineCheck& check, TestActivity& activity) const {
+    if (keeps_runs()) activity.run.checks.push_back(check);
+    if (!check.failed) return std::nullopt;
+    return check.message;
+  }
+
   BuildTarget Resolve(GeneratedTarget fields) const {
     if (fields == nullptr) return checker_.Resolve({.name = program_invocation_short_name});
     const bool is_named = fields[4] == std::string_view("named");
@@ -149,7 +188,10 @@ class LibraryJournal final : public TestJournal {
   const GeneratedTarget executable_;
   const std::function<TestProgramStatus()> read_status_;
   std::mutex mutex_;
-  BaselineChecker checker_{ProcessSettings(), std::cout};
+  const Settings settings_ = ProcessSettings();
+  BaselineChecker checker_{settings_, std::cout};
+  IdleTests idle_tests_{settings_};
+  LaunchesByKernel measured_launches_;  // Those of the guarded test's own Measures.
   std::map<TestId, TestActivity> activities_;
   Results results_;
 };

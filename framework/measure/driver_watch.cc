@@ -65,10 +65,9 @@ std::string Explain(std::string_view user) {
   }
   return fmt::format(
       "{} has loaded the CUDA driver for a static CUDA runtime of its own, and the model cannot "
-      "see "
-      "its launches. If you build it, call warpcheck_enable() on its target, which selects the "
-      "shared "
-      "runtime. Otherwise begin each test that uses it with WARPCHECK_REQUIRE_GPU().",
+      "see its launches. If you build it, call warpcheck_enable() on its target, or give nvcc "
+      "-cudart shared --no-compress. Otherwise begin each test that uses it with "
+      "WARPCHECK_REQUIRE_GPU().",
       user);
 }
 

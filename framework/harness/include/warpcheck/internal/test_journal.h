@@ -66,6 +66,14 @@ class TestJournal {
   // Keeps what Measure returned, for the results. `test` is null outside any test.
   virtual void KeepProfile(TestId test, const Profile& profile) = 0;
 
+  // Whether WARPCHECK_GUARD gives each test a baseline. If so, call the next two round each test.
+  virtual bool Guards() const = 0;
+  // Starts to count the test's launches. Throws an Error if the backend cannot.
+  virtual void BeginGuard() = 0;
+  // Stops counting, checks the launches against the test's baseline if there were any, and gives
+  // the message with which that fails. Throws an Error if the launches could not be counted.
+  virtual std::optional<std::string> EndGuard(const TestStatus& test) = 0;
+
   // Takes the outcome of each test. Call it when nothing can fail a test any more.
   virtual void EndRepetition() = 0;
 
