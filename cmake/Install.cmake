@@ -22,7 +22,8 @@ foreach(target warpcheck_measure warpcheck warpcheck_gtest_main warpcheck_kernel
   install(TARGETS ${target} EXPORT warpcheck RUNTIME_DEPENDENCY_SET needed FILE_SET HEADERS)
 endforeach()
 install(TARGETS warpcheck_optional_driver EXPORT warpcheck LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
-install(TARGETS warpcheck_no_driver LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+set_property(TARGET warpcheck_inject APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+install(TARGETS warpcheck_no_driver warpcheck_inject LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 
 # Where a private library is a shared one, a copy goes along, so that users need not install it.
 # Its folder is named because CMake cannot read the run path that conda's compiler writes.

@@ -5,7 +5,8 @@ list(TRANSFORM WARPCHECK_SANITIZE PREPEND -fsanitize= OUTPUT_VARIABLE sanitize)
 add_link_options("$<HOST_LINK:${sanitize}>")
 
 get_property(folders GLOBAL PROPERTY WARPCHECK_FOLDERS)
-set(products warpcheck_measure warpcheck warpcheck_gtest_main warpcheck_benchmark warpcheck_cli)
+set(products warpcheck_measure warpcheck warpcheck_gtest_main warpcheck_benchmark warpcheck_cli
+  warpcheck_inject)
 foreach(target IN LISTS products)
   if(TARGET ${target})
     target_link_options(${target} PRIVATE ${sanitize})

@@ -47,6 +47,7 @@ add_subdirectory(harness)
 _warpcheck_link_folders(warpcheck_measure interpose criteria harness)
 
 add_subdirectory(interpose/optional_driver)
+add_subdirectory(inject)
 add_subdirectory(fixture)
 if(TARGET benchmark::benchmark)
   add_subdirectory(benchmark)

@@ -27,6 +27,7 @@ function(_warpcheck_embed_library target)
   endif()
 endfunction()
 
+add_subdirectory(adoption)
 add_subdirectory(agreement)
 add_subdirectory(clusters)
 add_subdirectory(cutlass)

@@ -2,6 +2,7 @@
 
 add_subdirectory(formats)
 add_subdirectory(results)
+add_subdirectory(run)
 add_subdirectory(commands)
 
 add_executable(warpcheck_cli main.cc)
@@ -15,7 +16,12 @@ set_target_properties(warpcheck_cli PROPERTIES
 _warpcheck_link_folders(warpcheck_cli cli/commands)
 target_link_libraries(warpcheck_cli PRIVATE CLI11::CLI11 Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(warpcheck_cli PRIVATE LINKER:--gc-sections)
+# `warpcheck run` looks along the run path for the libraries that it loads into a program.
+set(injected warpcheck_measure warpcheck_inject warpcheck_no_driver)
+add_dependencies(warpcheck_cli ${injected})
+list(TRANSFORM injected REPLACE ".+" "$<TARGET_FILE_DIR:\\0>")
+set_property(TARGET warpcheck_cli APPEND PROPERTY BUILD_RPATH ${injected})
 # The library does the heavy work, so optimising these would only slow the build.
-foreach(target warpcheck_cli warpcheck.cli.commands warpcheck.cli.results)
+foreach(target warpcheck_cli warpcheck.cli.commands warpcheck.cli.results warpcheck.cli.run)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()

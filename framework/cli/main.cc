@@ -190,6 +190,24 @@ void AddReport(CLI::App& app, Invocation& invocation) {
   warpcheck report results --format bencher --metric gld_transactions -o bencher.json)");
 }
 
+void AddRun(CLI::App& app, Invocation& invocation) {
+  const auto [command, request] = AddCommand(
+      app, invocation, "run", "Count the kernels of a program that has no tests", RunAndCount);
+  command
+      .add_option("--baseline", request.baseline,
+                  "A .toml file to check against, or a folder with one for each device")
+      ->type_name("FILE");
+  command.add_option("PROGRAM", request.command, "The program and its arguments, after --")
+      ->required();
+  command.footer(R"(Examples:
+  warpcheck run -- ./transpose 4096
+  WARPCHECK_UPDATE=1 warpcheck run --baseline train.toml -- python train.py --steps 2
+  WARPCHECK_RESULTS=results warpcheck run --baseline train.toml -- python train.py --steps 2
+  WARPCHECK_IGNORE='fill*,reference::*' warpcheck run -- ./gemm
+
+If the program fails, the exit code is its own.)");
+}
+
 // From 2.5 on, CLI11 fills a footer like a paragraph, which would break the examples' commands.
 class VerbatimFooter : public CLI::Formatter {
  public:
@@ -232,7 +250,7 @@ ExitCode Run(int argc, char** argv) {
   app.formatter(std::make_shared<VerbatimFooter>());
   app.set_version_flag("--version", "warpcheck " WARPCHECK_VERSION_STRING);
   app.require_subcommand(1)->footer(kFooter);
-  for (const auto add : {AddDoctor, AddMetrics, AddDiff, AddAccept, AddReport})
+  for (const auto add : {AddDoctor, AddMetrics, AddDiff, AddAccept, AddReport, AddRun})
     add(app, invocation);
   if (argc <= 1) {
     std::cerr << app.help();

@@ -27,7 +27,7 @@ def fake_machine(gpus: int) -> dict[str, str]:
 class CommandLine(ProjectTest):
     def test_each_help_has_examples(self) -> None:
         self.assertIn("0 fine, 1 regression, 2 error", self.warpcheck(0, "--help"))
-        for command in ("doctor", "metrics", "diff", "accept", "report"):
+        for command in ("doctor", "metrics", "diff", "accept", "report", "run"):
             self.assertIn(f"Examples:\n  warpcheck {command}", self.warpcheck(0, command, "--help"))
 
     def test_misuse_is_an_error(self) -> None:

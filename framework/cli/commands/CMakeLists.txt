@@ -2,4 +2,5 @@
 
 _warpcheck_folder(
   SOURCES accept.cc diff.cc diff_input.cc diff_runs.cc doctor.cc metric_rows.cc metrics.cc report.cc
-  USES cli/results measure)
+    run.cc
+  USES cli/results cli/run measure)

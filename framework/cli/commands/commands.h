@@ -62,4 +62,12 @@ struct ReportArguments {
 
 Output MakeReport(const ReportArguments& request, const Palette& palette);
 
+struct RunArguments {
+  std::vector<std::string> command;  // The program and its arguments.
+  std::string baseline;
+};
+
+// Where the program fails, the output's code is the program's own status.
+Output RunAndCount(const RunArguments& request, const Palette& palette);
+
 }  // namespace warpcheck::internal::cli

@@ -1,0 +1,110 @@
+"""WARPCHECK_GUARD=all, on the tests of tests.cc."""
+
+from __future__ import annotations
+
+import os
+import re
+import unittest
+
+from workspace import CLI, GATHER_LINE, Workspace, launches
+
+SOUND = "Plain.*:Fixture.*:Own.*"
+
+
+def failed(output: str) -> set[str]:
+    return set(re.findall(r"\[  FAILED  \] (\w+\.\w+)", output))
+
+
+class Guard(Workspace):
+    def guard(self, status: int, tests: str, **variables: str) -> str:
+        defaults = {"WARPCHECK_GUARD": "all", "WARPCHECK_EXPECTATIONS": str(self.folder)}
+        command = (os.environ["TESTS"], f"--gtest_filter={tests}")
+        return self.call(status, *command, **defaults | variables)
+
+    def record(self, tests: str, status: int = 0, **variables: str) -> dict[str, dict[str, int]]:
+        """Returns the launches that each entry was recorded from."""
+        self.guard(status, tests, WARPCHECK_UPDATE="1", WARPCHECK_RESULTS="results", **variables)
+        checks = [check for test in self.take_results() for check in test["checks"]]
+        return {check["key"]: launches(check["profile"]) for check in checks}
+
+    def test_each_test_that_launches_gets_an_entry(self) -> None:
+        self.assertEqual(
+            self.record(SOUND),
+            {
+                "Plain.Gathers": {"gather": 1},
+                "Plain.Fills": {"fill": 1},
+                "Plain.GathersOnAThread": {"gather": 1},
+                "Plain.FillsAndGathers": {"fill": 1, "gather": 1},
+                "Fixture.LaunchesForIt": {"fill": 1, "gather": 1},
+                "Own.Measures": {"fill": 1, "gather": 2},
+                "Own.ChecksAll": {"gather": 1},
+                "Own.ChecksSome": {"gather": 1},
+                "Own.ChecksSome:whole test": {"fill": 1, "gather": 1},
+                "Own.EndsOnAGpu": {"gather": 1},
+            },
+        )
+        self.guard(0, SOUND, GTEST_REPEAT="2")
+
+    def test_only_the_tests_of_a_kernel_that_got_worse_fail(self) -> None:
+        self.record(SOUND)
+        self.assertEqual(
+            failed(self.guard(1, SOUND, FILL="2")),
+            {"Plain.Fills", "Plain.FillsAndGathers", "Fixture.LaunchesForIt"}
+            | {"Own.Measures", "Own.ChecksSome"},
+        )
+        self.assertIn(GATHER_LINE, self.guard(1, "Plain.FillsAndGathers", GATHER="8"))
+
+    def test_nothing_is_checked_without_it(self) -> None:
+        self.record("Plain.*")
+        self.guard(0, "Plain.*", GATHER="8", WARPCHECK_GUARD="off")
+
+    def test_the_advice_records_what_was_checked(self) -> None:
+        ignore = "fill<float, 1>, other"
+        self.follow_advice(self.guard(1, "Plain.FillsAndGathers", WARPCHECK_IGNORE=ignore))
+        self.guard(0, "Plain.FillsAndGathers", FILL="8", WARPCHECK_IGNORE=ignore)
+
+    def test_results_can_be_accepted(self) -> None:
+        self.guard(1, "Plain.*", WARPCHECK_RESULTS="results")
+        self.call(0, CLI, "accept", "results")
+        self.guard(0, "Plain.*")
+
+    def test_ignored_kernels(self) -> None:
+        tests = "Plain.Fills*"
+        for glob in ("fill", "f*", "a,fill,", "fill<float,*>", "reference::*", "*::fill<float, 1>"):
+            with self.subTest(glob):
+                entries = self.record(tests, WARPCHECK_IGNORE=glob)
+                self.assertEqual(entries, {"Plain.FillsAndGathers": {"gather": 1}})
+        for glob in ("fil", "fill<int,*>", "other::fill", "*float*"):
+            with self.subTest(glob):
+                self.assertIn("Plain.Fills", self.record(tests, WARPCHECK_IGNORE=glob))
+        self.assertIn("a > for each <", self.guard(1, tests, WARPCHECK_IGNORE="fill<float, a"))
+
+    def test_a_test_that_has_an_entry_and_no_launch(self) -> None:
+        self.record("Plain.*")
+        output = self.guard(1, "Plain.LaunchesNothing:Plain.Fills", WARPCHECK_IGNORE="fill")
+        self.assertEqual(failed(output), {"Plain.Fills"})
+        self.assertRegex(output, r"has a baseline at .*sm_90.toml:\d+, and launched no kernel")
+        self.guard(0, "Plain.Fills", WARPCHECK_IGNORE="fill", WARPCHECK_BASELINE="regressions")
+
+    def test_a_test_that_is_skipped_or_fails_is_not_recorded(self) -> None:
+        self.record("Unrecorded.*", status=1)
+        self.assertEqual(list(self.folder.rglob("*.toml")), [])
+
+    def test_a_test_that_cannot_be_counted_fails(self) -> None:
+        self.guard(0, "Uncounted.ExpectsAFault", WARPCHECK_GUARD="off")
+        output = self.guard(1, "Uncounted.*:Plain.Gathers", WARPCHECK_UPDATE="1")
+        self.assertEqual(failed(output), {"Uncounted.IgnoresAFault", "Uncounted.ExpectsAFault"})
+        self.assertEqual(output.count("WARPCHECK_GUARD could not count this test."), 2)
+        self.assertIn(GATHER_LINE, output)
+        self.assertIn("gather faulted, so its counts are incomplete", output)
+        self.assertNotIn("Uncounted", (self.folder / "model/sm_90.toml").read_text())
+
+    def test_a_backend_that_cannot_count(self) -> None:
+        output = self.guard(1, "Plain.Gathers", WARPCHECK_BACKEND="off")
+        self.assertIn("cannot check anything while the backend is off", output)
+        output = self.guard(1, "Plain.Gathers", WARPCHECK_BACKEND="gpu", CUDA_VISIBLE_DEVICES="")
+        self.assertIn("could not count this test. There is no GPU", output)
+
+
+if __name__ == "__main__":
+    unittest.main()
