@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include <fmt/core.h>
 
@@ -634,9 +635,13 @@ bool Tolerance::Allows(double expected, double actual) const {
 }
 
 const Metric* FindMetric(std::string_view name) {
-  const auto metrics = Catalogue();
-  const auto found = std::ranges::find(metrics, name, &Metric::name);
-  return found == metrics.end() ? nullptr : &*found;
+  static const auto& by_name = *[] {
+    auto* metrics = new std::unordered_map<std::string_view, const Metric*>;
+    for (const Metric& metric : Catalogue()) metrics->emplace(metric.name, &metric);
+    return metrics;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 bool IsRawCounterName(std::string_view name) { return name.find("__") != std::string_view::npos; }

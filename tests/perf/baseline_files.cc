@@ -28,8 +28,23 @@ constexpr int kRounds = 9;
 Origin Gpu() { return {"gpu", "sm_90", "NVIDIA H200", 132}; }
 
 std::vector<Observation> Observations(int count, std::uint64_t requests) {
-  const Site site{.kernel = "k", .requests = requests, .transactions = 4 * requests};
-  const Profile profile({.origin = Gpu(), .kernels = {{.name = "k"}}, .sites = {site}});
+  // The traffic of a tiled transpose.
+  Measurement work;
+  work.origin = Gpu();
+  work.kernels.push_back(
+      {.name = "k", .launches = 1, .blocks = 1, .warps = 8, .theoretical_occupancy = 100});
+  for (const Space space : {Space::kGlobal, Space::kShared}) {
+    for (const Kind kind : {Kind::kLoad, Kind::kStore}) {
+      work.sites.push_back({.kernel = "k",
+                            .space = space,
+                            .kind = kind,
+                            .width = 4,
+                            .requests = requests,
+                            .transactions = 4 * requests,
+                            .lines = requests});
+    }
+  }
+  const Profile profile(work);
   std::vector<Observation> observations;
   observations.reserve(count);
   for (int i = 0; i < count; ++i) {

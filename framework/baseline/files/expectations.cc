@@ -236,29 +236,31 @@ class ExpectationParser {
     return expected;
   }
 
-  void AddExpectation(const toml::key& metric, const toml::node& node,
-                      ExpectationList& list) const {
-    if (list.Find(metric) != nullptr) {
-      Reject(metric, fmt::format("{} is listed both inside and outside `launch`. Delete one.",
-                                 QuoteAbridged(metric)));
+  // `beside` is the table that holds `launch`.
+  void ParseLaunch(const toml::table& launch, const toml::table& beside,
+                   KernelEntry& kernel) const {
+    kernel.expectations.reserve(beside.size() + launch.size());
+    for (const auto& [metric, value] : InFileOrder(launch)) {
+      kernel.expectations.push_back(ParseExpectation(*metric, *value));
+      const toml::node* again = beside.get(*metric);
+      if (again == nullptr) continue;
+      Reject(*again, fmt::format("{} is listed both inside and outside `launch`. Delete one.",
+                                 QuoteAbridged(*metric)));
     }
-    list.expectations.push_back(ParseExpectation(metric, node));
   }
 
   KernelEntry ParseKernel(const toml::key& key, const toml::table& table) const {
     KernelEntry kernel;
     kernel.location = Locate(key);
-    kernel.expectations.reserve(table.size());
     for (const auto& [name, node] : InFileOrder(table)) {
       if (*name == "accesses") {
         if (!node->is_string()) RejectValue(*node, *name, "text in quotes");
         kernel.accesses = node->as_string()->get();
         kernel.accesses_line = Locate(*name).line;
       } else if (*name == "launch") {
-        for (const auto& [metric, value] : InFileOrder(Table(*node, *name)))
-          AddExpectation(*metric, *value, kernel);
+        ParseLaunch(Table(*node, *name), table, kernel);
       } else {
-        AddExpectation(*name, *node, kernel);
+        kernel.expectations.push_back(ParseExpectation(*name, *node));
       }
     }
     return kernel;
@@ -284,7 +286,7 @@ class ExpectationParser {
         entry.kernels.emplace_back(ParseKernel(key, table)).expectations;
     const auto is_of_work = [](const Expectation& each) { return IsOfWholeWork(each.metric); };
     std::ranges::copy_if(all, std::back_inserter(entry.expectations), is_of_work);
-    std::erase_if(all, is_of_work);
+    if (!entry.expectations.empty()) std::erase_if(all, is_of_work);
   }
 
   void ParseEntry(const toml::key& key, const toml::node& node) {
