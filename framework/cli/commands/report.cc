@@ -10,6 +10,7 @@
 
 #include <warpcheck/error.h>
 
+#include "baseline/comparison/blame.h"
 #include "baseline/comparison/failure.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/metric_rows.h"
@@ -19,6 +20,7 @@
 #include "cli/results/result_set.h"
 #include "core/describe.h"
 #include "report/wording.h"
+#include "source/libraries.h"
 
 namespace warpcheck::internal::cli {
 namespace {
@@ -31,6 +33,9 @@ Status StatusOf(Verdict verdict) {
       return Status::kImproved;
     case Verdict::kMissing:
       return Status::kNew;
+    case Verdict::kIncomplete:
+    case Verdict::kChanged:
+      return Status::kChanged;
     case Verdict::kRegressed:
       return Status::kRegressed;
     case Verdict::kError:
@@ -46,6 +51,9 @@ class EntryMaker {
       : process_(process), checkout_(process.results, root) {
     for (const auto& [path, lines] : process.results.sources)
       (*sources_)[checkout_.InRepository(path)] = lines;
+    for (const std::string& path :
+         process.results.library_files.value_or(std::vector<std::string>()))
+      NoteLibraryFile(checkout_.InRepository(path));
   }
 
   std::vector<ReportEntry> Entries() const {
@@ -60,7 +68,7 @@ class EntryMaker {
         if (failure && entry.status != Status::kFailed) {
           entry.status = std::min(entry.status, Status::kFailed);
           entry.notes.push_back(*failure);
-        } else if (entry.status == Status::kNew || entry.status == Status::kImproved) {
+        } else if (entry.status >= Status::kImproved && entry.status <= Status::kNew) {
           entry.notes.emplace_back(
               "To record this as the baseline, run warpcheck accept on these results.");
         }
@@ -83,13 +91,16 @@ class EntryMaker {
     return frames;
   }
 
+  Stack InCheckout(const Stack& stack) const {
+    std::vector<std::vector<SourceLocation>> alternatives;
+    for (const auto& chain : stack.alternatives()) alternatives.push_back(InCheckout(chain));
+    return {InCheckout(stack.frames()), std::move(alternatives)};
+  }
+
   Profile InCheckout(const Profile& profile) const {
     Measurement measurement = profile.measurement();
-    for (Site& site : measurement.sites) {
-      std::vector<std::vector<SourceLocation>> alternatives;
-      for (const auto& chain : site.stack.alternatives()) alternatives.push_back(InCheckout(chain));
-      site.stack = Stack(InCheckout(site.stack.frames()), std::move(alternatives));
-    }
+    for (Site& site : measurement.sites) site.stack = InCheckout(site.stack);
+    for (Gap& gap : measurement.gaps) gap.stack = InCheckout(gap.stack);
     return Profile(std::move(measurement));
   }
 
@@ -102,11 +113,8 @@ class EntryMaker {
     entry.profile = InCheckout(named.profile);
     entry.origin = Describe(named.profile.origin());
     if (named.check != nullptr) AddCheck(*named.check, entry);
-    const Measurement& measurement = named.profile.measurement();
-    for (const Gap& gap : measurement.gaps) {
-      std::string note = DescribeGap(gap);
-      if (std::ranges::count(entry.notes, note) == 0) entry.notes.push_back(std::move(note));
-    }
+    const Measurement& measurement = entry.profile.measurement();
+    for (std::string& gap : DescribeGaps(measurement)) entry.notes.push_back(std::move(gap));
     entry.notes.insert(entry.notes.end(), measurement.warnings.begin(), measurement.warnings.end());
     return entry;
   }
@@ -117,6 +125,10 @@ class EntryMaker {
     entry.fails_test = check.failed;
     entry.baseline = InCheckout(comparison.entry);
     for (const MetricComparison& metric : comparison.metrics) entry.rows.push_back(RowOf(metric));
+    entry.judged = comparison.metrics;
+    entry.kernels = comparison.kernels;
+    for (std::string& sentence : SummariseChanges(entry.judged, entry.kernels))
+      entry.notes.push_back(std::move(sentence));
     if (!comparison.error.empty()) entry.notes.push_back(comparison.error);
     const std::string hint = CompilerHint(comparison.recorded, check.target.compiler);
     if (NeedsAttention(entry) && !hint.empty()) entry.notes.push_back(hint);
@@ -140,8 +152,10 @@ Report BuildReport(const ReportArguments& request) {
           places.try_emplace({entry.target, entry.name, entry.origin}, report.entries.size());
       if (is_first) {
         report.entries.push_back(std::move(entry));
-      } else if (entry.status <= report.entries[place->second].status) {
-        report.entries[place->second] = std::move(entry);
+      } else if (ReportEntry& other = report.entries[place->second];
+                 std::pair(!entry.is_failure(), entry.status) <=
+                 std::pair(!other.is_failure(), other.status)) {
+        other = std::move(entry);
       }
     }
   }

@@ -10,6 +10,7 @@
 
 #include "baseline/files/safe_io.h"
 #include "baseline/results/results_form.h"
+#include "source/libraries.h"
 
 namespace warpcheck::internal::cli {
 namespace {
@@ -56,6 +57,7 @@ void RequireSatisfiable(const BaselineCheck& check, const JsonSource& source) {
   for (const MetricComparison& metric : check.comparison.metrics) {
     const Expectation& expected = metric.expected;
     const bool has_number = expected.value || expected.min || expected.max;
+    if (!has_number && metric.change == Change::kUnlisted) continue;
     if (has_number && (!expected.min || !expected.max || *expected.min <= *expected.max)) continue;
     source.Reject(fmt::format("no value could meet {} of {}", expected.metric, check.key));
   }
@@ -104,6 +106,7 @@ Results ReadResults(const fs::path& file) {
   }
   if (const auto& shard = results.shard; shard && shard->index >= shard->total)
     source.Reject(fmt::format("there is no shard {} among {}", shard->index, shard->total));
+  if (results.library_files) std::ranges::for_each(*results.library_files, NoteLibraryFile);
   return results;
 }
 

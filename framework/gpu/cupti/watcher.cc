@@ -1,6 +1,7 @@
 #include "gpu/cupti/watcher.h"
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <utility>
 
@@ -9,7 +10,9 @@
 
 #include <warpcheck/error.h>
 
+#include "core/backend.h"
 #include "core/kernel_name.h"
+#include "gpu/cupti/copy_calls.h"
 #include "gpu/cupti/library.h"
 
 namespace warpcheck::internal::gpu::cupti {
@@ -18,6 +21,7 @@ namespace {
 constexpr std::string_view kSubscribe = "subscribe to CUPTI's callbacks";
 
 std::atomic<bool> process_is_exiting = false;
+std::atomic<std::uint64_t> runs_in_process = 0;
 
 // While one exists, this thread's driver calls are warpcheck's own, and are not watched.
 class UnwatchedCalls {
@@ -48,6 +52,11 @@ bool IsUnload(std::string_view function) {
   return function == "cuModuleUnload" || function == "cuLibraryUnload";
 }
 
+bool MayDestroyContext(std::string_view function) {
+  return function.starts_with("cuCtxDestroy") || function.starts_with("cuDevicePrimaryCtxReset") ||
+         function.starts_with("cuDevicePrimaryCtxRelease");
+}
+
 bool IsCopy(std::string_view function) {
   return function.starts_with("cuMemcpy") || function.starts_with("cuMemset");
 }
@@ -56,10 +65,11 @@ template <typename Params>
 LaunchShape ShapeOfCall(const CUpti_CallbackData& call) {
   const auto& params = *static_cast<const Params*>(call.functionParams);
   if constexpr (requires { params.config; }) {
-    return params.config == nullptr ? LaunchShape()
-                                    : ShapeOf(params.f, *params.config, params.config->hStream);
+    return params.config == nullptr
+               ? LaunchShape()
+               : ShapeOf(params.f, *params.config, params, params.config->hStream);
   } else {
-    return ShapeOf(params.f, params, params.hStream);
+    return ShapeOf(params.f, params, params, params.hStream);
   }
 }
 
@@ -130,6 +140,7 @@ Watcher::Watcher(const Libraries& libraries,
     if (GraphTwins::Follows(name)) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
     if (IsLaunch(name) || BeginsCapture(name) || IsUnload(name)) launch_ids_.push_back(id);
     if (IsCopy(name)) copy_ids_.push_back(id);
+    if (MayDestroyContext(name)) context_ids_.push_back(id);
   }
   if (launch_ids_.empty()) Check(cupti_, CUPTI_ERROR_NOT_COMPATIBLE, kSubscribe);
 }
@@ -151,27 +162,52 @@ CUptiResult Watcher::EnableRunCallbacks(bool enable, bool with_copies) const {
 }
 
 Launches Watcher::Watch(RunRules run, const std::function<void()>& work) {
-  const bool with_copies = run.kernels_only;
+  Begin(std::move(run));
+  Cleanup stop([this] { StopLogging(); });
+  work();
+  stop.Cancel();
+  return End();
+}
+
+void Watcher::Begin(RunRules run) {
   {
     const std::lock_guard lock(mutex_);
     run_ = std::move(run);
+    run_number_ = ++runs_in_process;
     launches_.clear();
+    transfers_ = {};
     first_problem_ = nullptr;
   }
-  {
-    const Cleanup end_run([&] {
-      EnableRunCallbacks(false, with_copies);
-      const std::lock_guard lock(mutex_);
-      run_.reset();
-      const UnwatchedCalls unwatched;
-      graphs_.DestroyTwins();
-    });
-    Check(cupti_, EnableRunCallbacks(true, with_copies), kSubscribe);
-    work();
+  Cleanup stop([this] { StopLogging(); });
+  Check(cupti_, EnableRunCallbacks(true, /*with_copies=*/true), kSubscribe);
+  if (run_->is_open) {
+    for (const CUpti_CallbackId id : context_ids_) {
+      Check(cupti_, cupti_.cuptiEnableCallback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id),
+            kSubscribe);
+    }
   }
+  stop.Cancel();
+}
+
+Launches Watcher::End() {
+  StopLogging();
   const std::lock_guard lock(mutex_);
   if (first_problem_) std::rethrow_exception(first_problem_);
   return std::move(launches_);
+}
+
+void Watcher::StopLogging() noexcept {
+  EnableRunCallbacks(false, /*with_copies=*/true);
+  if (run_->is_open) {
+    for (const CUpti_CallbackId id : context_ids_)
+      cupti_.cuptiEnableCallback(0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+  const std::lock_guard lock(mutex_);
+  run_.reset();
+  launcher_.reset();
+  launch_returned_.notify_all();
+  const UnwatchedCalls unwatched;
+  graphs_.DestroyTwins();
 }
 
 void Watcher::BeforeNextUse(std::function<void()> action) {
@@ -202,15 +238,49 @@ void CUPTIAPI Watcher::Callback(void* self, CUpti_CallbackDomain domain, CUpti_C
       watcher.OnDriverCall(id, *static_cast<const CUpti_CallbackData*>(data));
     }
   } catch (...) {
-    // An exception cannot pass through the driver. Watch throws it when the work has ended.
-    const std::lock_guard lock(watcher.mutex_);
-    if (!watcher.first_problem_) watcher.first_problem_ = std::current_exception();
+    watcher.OnProblem();
   }
+}
+
+// An exception cannot pass through the driver. End throws it when the work has ended.
+void Watcher::OnProblem() noexcept {
+  const std::lock_guard lock(mutex_);
+  if (!first_problem_) first_problem_ = std::current_exception();
+  if (run_ && run_->is_open) run_->stop_counting();
+}
+
+// Counts are read just before a launch, so no other may then have started without being logged.
+void Watcher::TakeTurn(std::unique_lock<std::recursive_mutex>& lock, bool entering) {
+  // A launch may wait for a kernel that waits for this thread's. If going ahead mixes up two parts,
+  // the count of their warps shows it.
+  constexpr std::chrono::seconds kLongestWait{10};
+  const std::thread::id self = std::this_thread::get_id();
+  if (entering) {
+    launch_returned_.wait_for(lock, kLongestWait, [&] { return !launcher_ || launcher_ == self; });
+    if (run_) launcher_ = self;
+  } else if (launcher_ == self) {
+    launcher_.reset();
+    launch_returned_.notify_all();
+  }
+}
+
+void Watcher::BeforeUnload() {
+  if (launches_.empty() || !run_->before_unload) return;
+  cubins_.KeepLoaded();
+  run_->before_unload(launches_);
+  graphs_.DestroyTwins();
 }
 
 void Watcher::OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     const std::lock_guard lock(mutex_);
+    if (run_ && run_->is_open && !first_problem_) {
+      try {
+        BeforeUnload();
+      } catch (...) {
+        OnProblem();
+      }
+    }
     graphs_.ForgetContext(resource.context);
     before_context_is_destroyed_(resource.context);
     if (run_ && run_->context == resource.context) {
@@ -231,7 +301,8 @@ void Watcher::OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource
 void Watcher::OnDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const std::string_view function = call.functionName;
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  if (run_ && run_->is_open && (IsLaunch(function) || IsUnload(function))) TakeTurn(lock, entering);
   if (const std::function<void()> action = std::exchange(before_next_use_, nullptr)) {
     awaits_exit_ = true;
     action();
@@ -241,23 +312,26 @@ void Watcher::OnDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) 
   if (!entering && std::exchange(awaits_exit_, false) && !run_ && !before_next_use_) {
     EnableRunCallbacks(false, /*with_copies=*/false);
   }
+  // The copies that are made inside another call, such as a launch, are the driver's and CUPTI's,
+  // and not the work's. A thread may have left its last call after the callbacks were disabled, so
+  // only a call of this run counts.
+  static thread_local std::uint64_t inside_call_of_run = 0;
+  if (!IsCopy(function)) inside_call_of_run = entering && run_ ? run_number_ : 0;
   if (GraphTwins::Follows(function)) {
     if (!entering && Result(call) == CUDA_SUCCESS) graphs_.Follow(id, call);
     return;
   }
   if (!run_ || BeginsCapture(function)) return;
-  if (IsUnload(function)) {
-    if (!entering || launches_.empty() || !run_->before_unload) return;
-    cubins_.KeepLoaded();
-    run_->before_unload(launches_);
-    graphs_.DestroyTwins();
+  if (run_->is_open && first_problem_) return;
+  if (IsUnload(function) || MayDestroyContext(function)) {
+    if (entering) BeforeUnload();
     return;
   }
-  // The copies made inside a graph's launch are the driver's and CUPTI's, not the work's.
-  static thread_local bool launching_graph = false;
-  if (IsGraphLaunch(function)) launching_graph = entering;
+  if (!entering && IsLaunch(function) && run_->after_launch) run_->after_launch();
   if (IsCopy(function)) {
-    if (run_->kernels_only && !launching_graph) ThrowCopyBesideGraph(function);
+    if (inside_call_of_run == run_number_) return;
+    if (run_->kernels_only) ThrowCopyBesideGraph(function);
+    if (!entering && Result(call) == CUDA_SUCCESS) AfterCopy(call);
   } else if (IsGraphLaunch(function)) {
     entering ? BeforeGraph(call) : RequireLaunched(call);
   } else if (const std::optional<LaunchShape> shape = ReadKernelLaunch(id, call)) {
@@ -277,6 +351,7 @@ void Watcher::Announce(const Launches& next) {
 }
 
 void Watcher::AfterKernel(const CUpti_CallbackData& call, const LaunchShape& shape) {
+  if (run_->is_open && Result(call) != CUDA_SUCCESS) return;
   RequireLaunched(call);
   if (IsCaptured(driver_, call, shape.stream)) return;
   RequireRunsContext(call);
@@ -299,6 +374,17 @@ void Watcher::BeforeGraph(const CUpti_CallbackData& call) {
   Announce(contents.launches);
   params.hGraph = graphs_.Twin(params.hGraph, params.hStream);
   for (const auto& [symbol, totals] : contents.launches) launches_[symbol] += totals;
+  NoteTransfers(contents.transfers);
+}
+
+void Watcher::NoteTransfers(const Transfers& more) {
+  AddTransfers(more, transfers_);
+  if (run_->after_transfer) run_->after_transfer(more);
+}
+
+void Watcher::AfterCopy(const CUpti_CallbackData& call) {
+  const CopyCall copy = ReadCopyCall(call.functionName, call.functionParams);
+  if (!IsCaptured(driver_, call, copy.stream)) NoteTransfers(copy.transfers);
 }
 
 // The runtime's own record of the error may have been cleared by the work.
@@ -314,7 +400,7 @@ void Watcher::RequireLaunched(const CUpti_CallbackData& call) const {
 }
 
 void Watcher::RequireRunsContext(const CUpti_CallbackData& call) const {
-  if (call.context == run_->context) return;
+  if (run_->is_open || call.context == run_->context) return;
   throw Error(
       "The measured work launched on another device or context than the one that was current when "
       "Measure was called. Call cudaSetDevice before Measure, and in each thread that the work "

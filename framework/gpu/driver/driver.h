@@ -22,7 +22,8 @@
   X(cuGraphKernelNodeSetParams) X(cuGraphMemcpyNodeSetParams) X(cuGraphMemsetNodeSetParams)       \
   X(cuGraphHostNodeSetParams) X(cuGraphNodeSetParams) X(cuGraphNodeSetEnabled)                    \
   X(cuGraphInstantiateWithFlags) X(cuGraphExecDestroy) X(cuGraphNodeGetDependencies_v2)           \
-  X(cuGraphKernelNodeGetAttribute)
+  X(cuGraphKernelNodeGetAttribute) X(cuGraphMemcpyNodeGetParams) X(cuGraphMemsetNodeGetParams)    \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuFuncGetParamInfo) X(cuPointerGetAttributes)
 // clang-format on
 
 namespace warpcheck::internal::gpu {
@@ -33,6 +34,10 @@ namespace warpcheck::internal::gpu {
 struct Driver {
   WARPCHECK_DRIVER_FUNCTIONS(WARPCHECK_FUNCTION_POINTER)
 };
+
+// Says that the program's own cuInit has called us, and has yet to return. The functions below then
+// take the driver as started, since cuInit must not be entered twice.
+void NoteDriverIsStarting();
 
 // Whether there is a driver, and a GPU that it either shows or fails to start.
 bool DriverSeesGpu();

@@ -6,15 +6,15 @@
 
 #include <cuda_runtime_api.h>
 
+#include "chips/occupancy.h"
 #include "model/device/architecture.h"
 #include "model/loader/loaded_binary.h"
+#include "model/machine/launch.h"
 
 namespace warpcheck::internal::model {
 
-constexpr int kMaxThreadsPerBlock = 1024;
 constexpr Extent kMaxBlock = {1024, 1024, 64};
 constexpr Extent kMaxGrid = {0x7FFFFFFF, 65535, 65535};
-constexpr int kDefaultSharedBytesPerBlock = 48 * 1024;
 constexpr int kPitchAlignment = 512;
 
 cudaDeviceProp PropertiesOf(const Architecture& architecture);
@@ -33,5 +33,10 @@ cudaFuncAttributes AttributesOf(const LoadedKernel& loaded, const Chip& chip);
 // How many such blocks one multiprocessor holds at once.
 int ResidentBlocks(const LoadedKernel& loaded, const Architecture& architecture, int threads,
                    std::size_t dynamic_shared_bytes);
+
+// The launch's theoretical occupancy, in percent. Returns nothing if the kernel's registers are not
+// known, or the architecture's limits, as for one that only lends its rules to a newer chip.
+std::optional<double> OccupancyOf(const LoadedKernel& loaded, const Architecture& architecture,
+                                  const Launch& launch);
 
 }  // namespace warpcheck::internal::model
