@@ -86,7 +86,7 @@ class Run(Workspace):
         failure = self.run_steps(1, steps.format(8), FILE).split("warpcheck: ", 1)[1]
         self.assertIn(GATHER_LINE, failure)
         self.assertIn(f"{self.folder / FILE}:", failure)
-        self.assertNotIn("/warpcheck-", failure)
+        self.assertNotRegex(failure, "/warpcheck-|sm_90.toml")
         self.follow_advice(failure)
         self.run_steps(0, steps.format(8), FILE)
         self.run_steps(1, steps.format(1), FILE)

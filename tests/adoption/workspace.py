@@ -23,8 +23,6 @@ ENVIRONMENT = {
     "WARPCHECK_BACKEND": "model",
     "WARPCHECK_ARCH": "sm_90",
     "WARPCHECK_THREADS": "1",  # Some of the programs fork.
-    # AddressSanitizer otherwise refuses to come after a preloaded library.
-    "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
 }
 
 

@@ -97,6 +97,10 @@ CountedProgram CountProgram(const std::vector<std::string>& command, const Backe
                          {"NVTX_INJECTION64_PATH", injected}};
   if (backend.runs_on_host) {
     variables["LD_PRELOAD"] = PreloadedLibraries(scratch.path());
+    // AddressSanitizer refuses to follow a preloaded library, in case that replaces malloc.
+    const char* options = std::getenv("ASAN_OPTIONS");
+    variables["ASAN_OPTIONS"] =
+        fmt::format("verify_asan_link_order=0:{}", options == nullptr ? "" : options);
   } else {
     variables["CUDA_INJECTION64_PATH"] = injected;
   }

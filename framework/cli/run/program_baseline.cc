@@ -82,7 +82,11 @@ void ProgramBaseline::LinkFile(const Origin& origin) {
 }
 
 std::string ProgramBaseline::Reworded(std::string text) const {
-  if (!link_.empty()) ReplaceAll(text, link_.native(), path_.native());
+  if (!link_.empty()) {
+    const auto cited = [](const fs::path& file) { return ' ' + file.filename().native() + ':'; };
+    ReplaceAll(text, cited(link_), cited(path_));
+    ReplaceAll(text, link_.native(), path_.native());
+  }
   // The checker's advice ends in a command that runs this executable's test again.
   const std::string rerun = QuoteArgument(fs::read_symlink("/proc/self/exe").native());
   const std::string test = rerun + " --gtest_filter=";
