@@ -1,5 +1,6 @@
 #include <warpcheck/internal/harness.h>
 
+#include "core/command_line.h"
 #include "core/settings.h"
 #include "gpu/driver/cache_scrubber.h"
 #include "harness/benchmark_counts.h"
@@ -16,6 +17,8 @@ class LibraryHarness final : public Harness {
   bool IsOwnFlag(std::string_view argument) const override {
     return argument.starts_with(kFlagPrefix);
   }
+
+  bool HasFlag(std::string_view flag) const override { return ProcessFlagValue(flag).has_value(); }
 
   void RequireValidSettings() const override { ProcessSettings(); }
 

@@ -54,6 +54,16 @@ class Guard(Workspace):
         )
         self.assertIn(GATHER_LINE, self.guard(1, "Plain.FillsAndGathers", GATHER="8"))
 
+    def test_death_tests_start_afresh_unless_a_style_is_named(self) -> None:
+        banner = "Running main()"
+        self.assertEqual(self.guard(0, "Plain.Dies").count(banner), 2)
+        self.assertEqual(
+            self.guard(0, "Plain.Dies", GTEST_DEATH_TEST_STYLE="fast").count(banner), 1
+        )
+        flags = ("--gtest_filter=Plain.Dies", "--gtest_death_test_style=fast")
+        output = self.call(0, os.environ["TESTS"], *flags, WARPCHECK_GUARD="all")
+        self.assertEqual(output.count(banner), 1)
+
     def test_nothing_is_checked_without_it(self) -> None:
         self.record("Plain.*")
         self.guard(0, "Plain.*", GATHER="8", WARPCHECK_GUARD="off")

@@ -30,6 +30,8 @@ class Harness {
   virtual std::string SettingsHelp() const = 0;
   // Whether a command-line argument is meant for warpcheck.
   virtual bool IsOwnFlag(std::string_view argument) const = 0;
+  // Whether the process was started with `flag=VALUE`, though its framework may have taken that.
+  virtual bool HasFlag(std::string_view flag) const = 0;
   virtual void RequireValidSettings() const = 0;
 
   // Whether Measure gives Profiles, which it does unless the backend is off.
