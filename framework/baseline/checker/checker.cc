@@ -14,6 +14,7 @@
 #include "baseline/checker/misplaced_baselines.h"
 #include "baseline/checker/update.h"
 #include "baseline/comparison/failure.h"
+#include "core/command_line.h"
 #include "core/describe.h"
 #include "report/wording.h"
 
@@ -31,18 +32,6 @@ bool IsInCi() {
 std::optional<fs::path> FolderSetting(const fs::path& folder) {
   if (folder.empty()) return std::nullopt;
   return fs::absolute(folder);
-}
-
-// Quotes text for a POSIX shell, if it needs that.
-std::string ShellWord(std::string_view text) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-+./,:").find(letter) != std::string::npos;
-  };
-  if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + "'";
 }
 
 // A --gtest_filter for one test. Filters have no escapes, so a wildcard stands in for each
@@ -149,14 +138,14 @@ bool BaselineChecker::Fails(const Comparison& comparison) const {
 
 std::string BaselineChecker::UpdateCommand(std::string_view test, const Origin& origin) const {
   std::string command = "WARPCHECK_UPDATE=1 WARPCHECK_BACKEND=" + origin.backend;
-  if (BackendOf(origin).runs_on_host) command += " WARPCHECK_ARCH=" + ShellWord(origin.arch);
+  if (BackendOf(origin).runs_on_host) command += " WARPCHECK_ARCH=" + QuoteArgument(origin.arch);
   if (expectations_folder_) {
-    command += " WARPCHECK_EXPECTATIONS=" + ShellWord(expectations_folder_->native());
+    command += " WARPCHECK_EXPECTATIONS=" + QuoteArgument(expectations_folder_->native());
   }
   std::error_code ignored;
   command += fmt::format(" {} --gtest_filter={}",
-                         ShellWord(fs::read_symlink("/proc/self/exe", ignored).native()),
-                         ShellWord(FilterFor(test)));
+                         QuoteArgument(fs::read_symlink("/proc/self/exe", ignored).native()),
+                         QuoteArgument(FilterFor(test)));
   if (test.find("DISABLED_") != test.npos) command += " --gtest_also_run_disabled_tests";
   const auto repeat = [&](std::string_view name, std::optional<std::uint64_t> value) {
     if (value) command += fmt::format(" {}{}={}", kFlagPrefix, name, *value);
@@ -184,7 +173,7 @@ std::string BaselineChecker::Advice(std::string_view test, const BaselineCheck& 
                         UpdateCommand(test, check.profile.origin()));
   if (results_folder_) {
     advice += "\n  or, with this run's results:\n    warpcheck accept " +
-              ShellWord(results_folder_->native());
+              QuoteArgument(results_folder_->native());
   }
   return advice;
 }

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "core/catalogue.h"
+#include "core/gaps.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
 
@@ -116,7 +117,8 @@ bool OnlyFollowsSize(const MetricComparison& row, double factor) {
 }
 
 // Judges a list and its zeros. A zero is passed over where the backend or a filter cannot give the
-// metric at all, but never where it could and some traffic is not counted.
+// metric at all, but never where it could and some traffic is not counted. Requests whose
+// cost alone is unknown are counted, and their own metric guards them.
 std::vector<MetricComparison> JudgeList(const ExpectationList& list, const BaselineEntry& entry,
                                         const Profile& profile) {
   std::vector<MetricComparison> rows;
@@ -126,8 +128,9 @@ std::vector<MetricComparison> JudgeList(const ExpectationList& list, const Basel
     if (is_implied && !IsZeroUnlessListed(expected.metric, profile.origin())) continue;
     if (is_implied && !now.value) {
       const Metric& metric = *FindMetric(expected.metric);
-      const bool is_incomplete = metric.from_sites || (metric.from_transfers != nullptr &&
-                                                       profile.measurement().transfers);
+      const bool is_incomplete =
+          metric.from_sites ? HasGap(profile, metric.from_sites->traffic)
+                            : metric.from_transfers != nullptr && profile.measurement().transfers;
       if (!is_incomplete || now.is_uncounted_spill) continue;
     }
     rows.push_back(CompareMetric(expected, now));

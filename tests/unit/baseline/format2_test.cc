@@ -321,6 +321,22 @@ TEST_F(Format2, FollowsASpillThatIsMendedAndComesBack) {
   }
 }
 
+TEST_F(Format2, GuardsTheRequestsOfACopyWhoseCostIsUnknown) {
+  const auto copying = [](std::uint64_t requests) {
+    return Work({GlobalLoad(),
+                 {.kernel = "copy",
+                  .space = Space::kShared,
+                  .kind = Kind::kStore,
+                  .requests = requests,
+                  .mechanism = Mechanism::kAsyncCopy,
+                  .priced = false}});
+  };
+  EXPECT_THAT(Update(copying(10)).refused, IsEmpty());
+  EXPECT_THAT(Text(), Not(HasSubstr("async_copy_wavefronts")));
+  EXPECT_EQ(VerdictOf(copying(10)), "matched");
+  EXPECT_EQ(VerdictOf(copying(20)), "regressed");
+}
+
 TEST_F(Format2, KeepsWhatTheUserWroteWhenItGainsAMetric) {
   Update(Copy());
   Edit("gld_lines = 100",
