@@ -71,7 +71,7 @@ struct CounterSource {
   std::string_view complement;
   // A second counter, to be added to the first.
   std::string_view addend;
-  // The metric is only a part of what is read, which gpu/cupti/counter_corrections.h works out.
+  // The metric is only a part of what is read, which gpu/records/counter_corrections.h works out.
   bool is_corrected = false;
 };
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "gpu/cupti/library.h"
-#include "gpu/cupti/sass_metrics.h"
+#include "gpu/records/sass_metrics.h"
 
 namespace {
 

@@ -12,16 +12,16 @@
 
 #include <warpcheck/error.h>
 
-#include "gpu/cupti/counter_corrections.h"
 #include "gpu/cupti/gpu_context.h"
 #include "gpu/cupti/instruction_runs.h"
 #include "gpu/cupti/library.h"
 #include "gpu/cupti/open_run.h"
 #include "gpu/cupti/range_profiler.h"
-#include "gpu/cupti/sites.h"
 #include "gpu/cupti/watcher.h"
 #include "gpu/driver/cache_scrubber.h"
 #include "gpu/driver/device.h"
+#include "gpu/records/counter_corrections.h"
+#include "gpu/records/sites.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {

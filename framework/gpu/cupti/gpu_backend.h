@@ -15,7 +15,7 @@
 
 #include "core/backend.h"
 #include "core/settings.h"
-#include "gpu/cupti/records.h"
+#include "gpu/records/records.h"
 
 namespace warpcheck::internal::gpu::cupti {
 

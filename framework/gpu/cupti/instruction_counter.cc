@@ -9,8 +9,8 @@
 #include <warpcheck/error.h>
 
 #include "gpu/cupti/library.h"
-#include "gpu/cupti/sass_metrics.h"
 #include "gpu/driver/cleanup.h"
+#include "gpu/records/sass_metrics.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "gpu/cupti/gpu_context.h"
 #include "gpu/cupti/library.h"
-#include "gpu/cupti/records.h"
+#include "gpu/records/records.h"
 
 namespace warpcheck::internal::gpu::cupti {
 

@@ -11,7 +11,7 @@
 #include <warpcheck/error.h>
 
 #include "core/describe.h"
-#include "gpu/cupti/sites.h"
+#include "gpu/records/sites.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {

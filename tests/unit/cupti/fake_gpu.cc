@@ -14,7 +14,7 @@
 #include <cupti.h>
 
 #include "gpu/cupti/counter_lock.h"
-#include "gpu/cupti/sass_metrics.h"
+#include "gpu/records/sass_metrics.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {

@@ -13,7 +13,7 @@
 
 #include "binary/machine_code.h"
 #include "core/backend.h"
-#include "gpu/cupti/sites.h"
+#include "gpu/records/sites.h"
 #include "source/source_files.h"
 
 namespace warpcheck::internal::gpu::cupti {

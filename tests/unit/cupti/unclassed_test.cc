@@ -12,9 +12,9 @@
 #include <warpcheck/profile.h>
 
 #include "binary/machine_code.h"
-#include "gpu/cupti/counter_corrections.h"
-#include "gpu/cupti/sass_metrics.h"
-#include "gpu/cupti/sites.h"
+#include "gpu/records/counter_corrections.h"
+#include "gpu/records/sass_metrics.h"
+#include "gpu/records/sites.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {

@@ -13,8 +13,8 @@
 #include <warpcheck/measurement.h>
 
 #include "binary/machine_code.h"
-#include "gpu/cupti/sass_metrics.h"
 #include "gpu/driver/loaded_cubin.h"
+#include "gpu/records/sass_metrics.h"
 
 namespace warpcheck::internal::gpu::cupti {
 

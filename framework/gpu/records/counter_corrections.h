@@ -7,8 +7,8 @@
 
 #include <warpcheck/measurement.h>
 
-#include "gpu/cupti/records.h"
 #include "gpu/driver/loaded_cubin.h"
+#include "gpu/records/records.h"
 
 namespace warpcheck::internal::gpu::cupti {
 

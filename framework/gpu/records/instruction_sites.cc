@@ -1,4 +1,4 @@
-#include "gpu/cupti/instruction_sites.h"
+#include "gpu/records/instruction_sites.h"
 
 #include <algorithm>
 #include <string>

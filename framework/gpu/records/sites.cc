@@ -1,4 +1,4 @@
-#include "gpu/cupti/sites.h"
+#include "gpu/records/sites.h"
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@
 #include "core/describe.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
-#include "gpu/cupti/instruction_sites.h"
+#include "gpu/records/instruction_sites.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {

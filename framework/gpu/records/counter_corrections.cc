@@ -1,4 +1,4 @@
-#include "gpu/cupti/counter_corrections.h"
+#include "gpu/records/counter_corrections.h"
 
 #include <cstdint>
 #include <string_view>
@@ -9,7 +9,7 @@
 
 #include "core/catalogue.h"
 #include "core/describe.h"
-#include "gpu/cupti/instruction_sites.h"
+#include "gpu/records/instruction_sites.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {
