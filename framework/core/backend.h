@@ -62,6 +62,9 @@ class Backend {
   // stopped watching then too.
   virtual std::vector<CountedPart> StopWatching() { return {}; }
 
+  // Whether it knows of a kernel that has run in this process, counted or not.
+  virtual bool HasSeenLaunch() { return false; }
+
   // Gives the origin that a measurement on this device would have, and makes no CUDA context.
   virtual Origin OriginOf(int /*device*/) { throw Error("This backend has no devices."); }
 

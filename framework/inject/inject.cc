@@ -118,7 +118,9 @@ bool ProgramHadWarpcheckAlready() {
   CountedProcess* process = CountedProcess::Get();
   if (process == nullptr) return;
   process->Begin([&] {
-    if (ProcessHarness().RunsOnModel()) process->Watch();
+    if (!ProcessHarness().RunsOnModel()) return;
+    RequireNoLaunchYet();
+    process->Watch();
   });
 }
 

@@ -43,6 +43,14 @@ void StartWatching(const std::function<std::string()>& name_part) {
   watching_backend = backend;
 }
 
+void RequireNoLaunchYet() {
+  Backend* backend = ChosenBackend();
+  if (backend == nullptr || !backend->HasSeenLaunch()) return;
+  throw Error(
+      "A shared library launched a kernel while it was being loaded, before the count could begin. "
+      "Launch it after main has started.");
+}
+
 std::vector<WatchedPart> StopWatching() {
   if (watching_backend == nullptr) return {};
   std::vector<CountedPart> counted;

@@ -55,4 +55,15 @@ foreach(variant shared static compressed)
   string(TOUPPER ${variant}_program variable)
   list(APPEND programs "${variable}=$<TARGET_FILE:${program}>")
 endforeach()
-_warpcheck_adoption_test(Run run_test.py ${programs})
+
+add_library(adoption_eager_library SHARED eager_library.cu)
+target_compile_options(adoption_eager_library PRIVATE --no-compress)
+set_target_properties(adoption_eager_library PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+_warpcheck_adoption_target(adoption_eager_library)
+add_executable(adoption_eager_program)
+target_link_libraries(adoption_eager_program PRIVATE adoption_main adoption_kernels CUDA::cudart
+  -Wl,--push-state,--no-as-needed adoption_eager_library -Wl,--pop-state)
+set_target_properties(adoption_eager_program PROPERTIES CUDA_RUNTIME_LIBRARY None)
+
+_warpcheck_adoption_test(Run run_test.py ${programs}
+  "EAGER_PROGRAM=$<TARGET_FILE:adoption_eager_program>")

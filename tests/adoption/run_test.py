@@ -136,6 +136,7 @@ class Run(Workspace):
             (PROGRAM, "gather=1000000", GATHER_LINE),
             (os.environ["STATIC_PROGRAM"], "gather=1", "-cudart shared"),
             (os.environ["COMPRESSED_PROGRAM"], "gather=1", "--no-compress"),
+            (os.environ["EAGER_PROGRAM"], "gather=1", "while it was being loaded"),
             ("./absent", "", "Could not run ./absent: No such file"),
         ):
             with self.subTest(text):

@@ -146,7 +146,25 @@ bool OpenRun::BeforeLaunch(const Launches& next, Launches& so_far) {
 // the driver and CUPTI. All of them have been registered by the end of the first counted launch.
 void OpenRun::AfterLaunch() const {
   if (context_.handle == nullptr) return;
-  [[maybe_unused]] static const int registered = std::atexit(PauseCurrentOpenRun);
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    if (current_open_run != nullptr) current_open_run->PauseForExit();
+  });
+}
+
+// The exit handlers that come after this one may still launch kernels.
+void OpenRun::PauseForExit() noexcept {
+  if (getpid() != process_ || is_paused_) return;
+  Pause();
+  try {
+    watcher_.BeforeNextUse([] {
+      if (current_open_run == nullptr || current_open_run->first_problem_) return;
+      current_open_run->first_problem_ = std::make_exception_ptr(
+          Error("A kernel was launched while the process exited, after the counters had been read. "
+                "Launch it before main returns."));
+    });
+  } catch (...) {
+    if (!first_problem_) first_problem_ = std::current_exception();
+  }
 }
 
 void OpenRun::Collect(Launches& so_far) {

@@ -81,6 +81,7 @@ class OpenRun {
 
   bool BeforeLaunch(const Launches& next, Launches& so_far);
   void AfterLaunch() const;
+  void PauseForExit() noexcept;
   void Collect(Launches& so_far);
   Part& PartNamed(const std::string& name);
 

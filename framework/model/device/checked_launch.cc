@@ -161,6 +161,7 @@ cudaError_t StatusOf(FaultKind kind) {
 // As on a GPU, the launch succeeds and whatever next waits for the device gets the fault's status.
 void RunKernel(Device& device, const LoadedKernel& loaded, const Launch& launch) {
   if (StickyStatus() != cudaSuccess) return;
+  device.has_launched = true;
   try {
     std::vector<RequestReceiver*> receivers;
     for (Recording* recording : CurrentRecordings(device)) {

@@ -93,6 +93,7 @@ class Device {
   unsigned flags = 0;                       // Those of cudaSetDeviceFlags.
   Recording* recording = nullptr;           // Set while Measure runs the work.
   PartRecordings* watch = nullptr;          // Set while a whole test or program is counted.
+  bool has_launched = false;
 
  private:
   explicit Device(SettingsSource settings);

@@ -127,6 +127,11 @@ class RecordingBackend final : public Backend {
     return std::exchange(watch_, nullptr)->Results();
   }
 
+  bool HasSeenLaunch() override {
+    const auto lock = device_.Lock();
+    return device_.has_launched;
+  }
+
   Origin OriginOf(int /*device*/) override {
     const auto lock = device_.Lock();
     return device_.origin();

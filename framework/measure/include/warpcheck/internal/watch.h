@@ -28,6 +28,9 @@ WARPCHECK_API void StartWatching(const std::function<std::string()>& name_part);
 // counted.
 WARPCHECK_API std::vector<WatchedPart> StopWatching();
 
+// Throws an Error if a kernel has run already, so that a count of the whole process would be short.
+WARPCHECK_API void RequireNoLaunchYet();
+
 // Call this before StartWatching if the driver has loaded the caller from within cuInit.
 WARPCHECK_API void NoteInjectedByDriver();
 
