@@ -72,13 +72,13 @@ Sampler SamplerOf(const cudaTextureDesc& sampling, const Texture& texture) {
                   .blends_texels = sampling.filterMode == cudaFilterModeLinear,
                   .reads_fractions = sampling.readMode == cudaReadModeNormalizedFloat,
                   .is_srgb = sampling.sRGB != 0,
-                  .blends_levels = sampling.mipmapFilterMode == cudaFilterModeLinear,
+                  .blends_levels = sampling.mipmapFilterMode == cudaFilterModeLinear &&
+                                   texture.levels.size() > 1,
                   .level_bias = sampling.mipmapLevelBias,
                   .lowest_level = sampling.minMipmapLevelClamp,
                   .highest_level = sampling.maxMipmapLevelClamp};
   const bool has_fractions = sampler.reads_fractions && is_integer && format.bits < 32;
-  const bool blends = sampler.blends_texels || (sampler.blends_levels && texture.levels.size() > 1);
-  Require(!blends || !is_integer || has_fractions, cudaErrorInvalidFilterSetting);
+  Require(!sampler.blends_texels || !is_integer || has_fractions, cudaErrorInvalidFilterSetting);
   Require(!sampler.reads_fractions || has_fractions, cudaErrorInvalidNormSetting);
   for (int axis = 0; axis < 3; ++axis) {
     const auto mode = static_cast<unsigned>(sampling.addressMode[axis]);

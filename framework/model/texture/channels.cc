@@ -24,19 +24,23 @@ U32 HalfToFloat(U32 half) {
   return sign | std::bit_cast<U32>(std::bit_cast<float>(magnitude) * 0x1p112F);
 }
 
-// It rounds towards zero.
+// It rounds towards zero. A NaN keeps its sign and the top of its payload.
 U32 FloatToHalf(float value) {
   const U32 sign = std::signbit(value) ? 0x8000 : 0;
-  if (!std::isfinite(value)) return std::isnan(value) ? 0x7FFF : sign | 0x7C00;
+  const U32 payload = std::bit_cast<U32>(value) >> 13 & 0x3FF;
+  if (std::isnan(value)) return sign | 0x7C00 | std::max(payload, 1U);
+  if (std::isinf(value)) return sign | 0x7C00;
   return sign | std::min<U32>(std::bit_cast<U32>(std::abs(value) * 0x1p-112F) >> 13, 0x7BFF);
 }
 
 // The value is cut to four more bits than the channel has, and only then scaled and rounded.
+// Ties round towards zero.
 U32 FloatToFraction(float value, const TexelFormat& format) {
   if (std::isnan(value)) return 0;
   const double steps = 16.0 * (FullScale(format) + 1);
   const double cut = std::trunc(std::clamp(value, format.is_signed() ? -1.0F : 0.0F, 1.0F) * steps);
-  return static_cast<U32>(std::lround(cut / steps * FullScale(format)));
+  const double magnitude = std::ceil(std::abs(cut) / steps * FullScale(format) - 0.5);
+  return static_cast<S32>(std::copysign(magnitude, cut));
 }
 
 U32 FloatToSrgb(float value) {
@@ -77,7 +81,9 @@ Encoding EncodingOf(const Texture& texture, int channel) {
     return format.bits == 16 ? Encoding::kHalf : Encoding::kFloat;
   }
   if (!texture.sampler.reads_fractions) return Encoding::kInteger;
-  const bool can_be_srgb = format.bits == 8 && !format.is_signed() && channel < 3;
+  // The last of two or four channels is alpha, which is always linear.
+  const bool is_alpha = channel > 0 && channel == format.channels - 1;
+  const bool can_be_srgb = format.bits == 8 && !format.is_signed() && !is_alpha;
   return texture.sampler.is_srgb && can_be_srgb ? Encoding::kSrgb : Encoding::kFraction;
 }
 

@@ -89,7 +89,7 @@ float BlendFloats(const Texture& texture, const Footprint& footprint, int channe
     const Scaled square = BlendSquare(texture, taps.subspan(first, kSquareTaps), channel, encoding);
     sum.exponent = std::max(sum.exponent, square.exponent);
     // The accumulator shifts by four bits at a time, and drops what falls off its end.
-    const double step = TwoToThe(((sum.exponent + 2) & -4) - precision.result_bits - 14);
+    const double step = TwoToThe(((sum.exponent + 2) & -4) - precision.aligned_bits - 10);
     sum.value = (std::floor(sum.value / step) + std::floor(square.value / step)) * step;
   }
   if (std::isnan(sum.value)) {
@@ -111,6 +111,7 @@ Colour ColourOf(const Texture& texture, const std::byte* texel) {
 }
 
 Colour Filter(const Texture& texture, const Footprint& footprint) {
+  if (footprint.taps().empty()) return {};
   if (footprint.taps().size() == 1) return ColourOf(texture, footprint.taps()[0].texel);
   Colour colour{};
   for (int i = 0; i < texture.format.channels; ++i) {

@@ -39,16 +39,25 @@ S64 ApplyAddressMode(S64 index, S64 size, AddressMode mode) {
   }
 }
 
+// The fractional bits that a normalised coordinate keeps. A long axis has more, and then so have x
+// and y. The step in depth was only found to lie between 1,001 and 5,003.
+int CoordinateBits(int axis, const Point& point, const TexelBox& box) {
+  const int for_depth = point.axes == 3 && box.size[2] > 2048 ? 22 : 21;
+  if (axis == 2) return for_depth;
+  const U32 longest = std::max(box.size[0], box.size[1]);
+  return longest > 65536 ? 23 : longest > 8192 ? 22 : for_depth;
+}
+
 // A coordinate in texels. It is small enough for fixed-point arithmetic.
-double InTexels(float coordinate, U32 size, bool is_normalised) {
+double InTexels(int axis, const Point& point, const TexelBox& box, bool is_normalised) {
   constexpr double kFarOutside = 1 << 30;
-  const double value =
-      std::clamp<double>(std::isnan(coordinate) ? 0 : coordinate, -kFarOutside, kFarOutside);
+  const float coordinate = point.coordinates[axis];
+  const bool is_zero = std::isnan(coordinate) || std::fpclassify(coordinate) == FP_SUBNORMAL;
+  const double value = is_zero ? 0 : std::clamp<double>(coordinate, -kFarOutside, kFarOutside);
   if (!is_normalised) return value;
   // A normalised coordinate is cut to fixed point before it is scaled.
-  const int fraction_bits = std::max(21, static_cast<int>(std::bit_width(size - 1)) + 7);
-  const double steps = 1 << fraction_bits;
-  return std::floor(value * steps) / steps * size;
+  const double steps = 1 << CoordinateBits(axis, point, box);
+  return std::floor(value * steps) / steps * box.size[axis];
 }
 
 Neighbours NeighboursAlong(int axis, const Point& point, const TexelBox& box,
@@ -56,8 +65,7 @@ Neighbours NeighboursAlong(int axis, const Point& point, const TexelBox& box,
   if (axis >= point.axes) return {.indices = {axis == 2 ? point.slice : 0}};
   const U32 size = box.size[axis];
   const AddressMode mode = sampler.address_modes[axis];
-  const double position =
-      InTexels(point.coordinates[axis], size, sampler.is_normalised) + point.offsets[axis];
+  const double position = InTexels(axis, point, box, sampler.is_normalised) + point.offsets[axis];
   if (!blends) {
     const S64 nearest = ApplyAddressMode(static_cast<S64>(std::floor(position)), size, mode);
     return {.indices = {nearest, nearest}};
@@ -104,9 +112,9 @@ std::array<Neighbours, 3> NeighboursOf(const Point& point, const TexelBox& box,
 void AddLevel(const Texture& texture, const TexelBox& box, const Point& point, bool blends,
               int weight, Footprint& footprint) {
   const auto [x, y, z] = NeighboursOf(point, box, texture.sampler, blends);
-  const int behind = ShareOf(weight, z.fraction);
+  const int front = ShareOf(weight, kWholeWeight - z.fraction);
   for (int k = 0; k < (z.fraction != 0 ? 2 : 1); ++k) {
-    const auto weights = SquareWeights(k == 0 ? weight - behind : behind, x.fraction, y.fraction);
+    const auto weights = SquareWeights(k == 0 ? front : weight - front, x.fraction, y.fraction);
     for (int corner = 0; corner < kSquareTaps; ++corner) {
       const int i = corner & 1;
       const int j = corner >> 1;
@@ -175,7 +183,7 @@ Footprint SampledFootprint(const Texture& texture, const Lookup& lookup) {
   if (!sampler.blends_levels) level = (level + kWholeWeight / 2) & -kWholeWeight;
   const int fraction = level % kWholeWeight;
   const TexelBox* finer = &texture.levels[level / kWholeWeight];
-  if (!sampler.blends_texels && fraction == 0) {
+  if (!sampler.blends_texels && !sampler.blends_levels) {
     const auto [x, y, z] = NeighboursOf(point, *finer, sampler, /*blends=*/false);
     return OneTexel(TexelAt(texture, *finer, x.indices[0], y.indices[0], z.indices[0]));
   }
@@ -188,12 +196,15 @@ Footprint SampledFootprint(const Texture& texture, const Lookup& lookup) {
 
 Footprint IndexedFootprint(const Texture& texture, const Lookup& lookup) {
   const TexelBox& box = texture.levels[0];
+  // tex1Dfetch finds nothing in an array, and an index's layer is not clamped.
+  if (texture.geometry == Geometry::k1D && !texture.is_buffer) return {};
+  if (lookup.layer >= box.size[2]) return {};
   std::array<S64, 3> at{};
   for (int axis = 0; axis < 3; ++axis) {
     const S64 index = S64{static_cast<S32>(lookup.coordinates[axis])} + lookup.offsets[axis];
     at[axis] = ApplyAddressMode(index, box.size[axis], AddressMode::kBorder);
   }
-  if (IsLayered(texture.geometry)) at[2] = LayerOf(texture, lookup.layer);
+  if (IsLayered(texture.geometry)) at[2] = lookup.layer;
   return OneTexel(TexelAt(texture, box, at[0], at[1], at[2]));
 }
 

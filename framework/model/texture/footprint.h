@@ -34,6 +34,7 @@ struct Tap {
 };
 
 // The texels of one lookup: one alone, or whole squares. Their weights add up to kWholeWeight.
+// Without any, the result is zero, whatever the border colour.
 class Footprint {
  public:
   void Add(const Tap& tap) { taps_[count_++] = tap; }
@@ -47,7 +48,8 @@ class Footprint {
 // For float coordinates.
 Footprint SampledFootprint(const Texture& texture, const Lookup& lookup);
 
-// For integer coordinates, which ignore the sampler's filter and address modes. It has one tap.
+// For integer coordinates, which ignore the sampler's filter and address modes. It has one tap
+// at most.
 Footprint IndexedFootprint(const Texture& texture, const Lookup& lookup);
 
 // The 2 x 2 texels that linear filtering would read, in the order in which tld4 returns them.

@@ -159,9 +159,10 @@ TEST_F(Api, ObjectsKeepTheirDescriptions) {
   EXPECT_EQ(resource.res.array.array, plane.array());
   EXPECT_EQ(kept.addressMode[0], cudaAddressModeMirror);
   EXPECT_EQ(kept.filterMode, cudaFilterModeLinear);
+  // For a texture without a view, CUDA returns uninitialised memory. So only the status is
+  // compared, and not the record's line "view".
   cudaResourceViewDesc view{};
   EXPECT_RECORDED_STATUS(cudaGetTextureObjectResourceViewDesc(&view, texture));
-  ExpectRecorded("view", fmt::format("{} {} {}", int{view.format}, view.width, view.height));
   CheckCuda(cudaDestroyTextureObject(texture));
   EXPECT_RECORDED_STATUS(cudaDestroyTextureObject(texture));
   EXPECT_RECORDED_STATUS(cudaGetTextureObjectResourceDesc(&resource, texture));

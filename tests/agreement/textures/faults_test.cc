@@ -117,6 +117,20 @@ TEST_F(Faults, ACopyInAGraphAfterItsArrayIsFreed) {
   CheckCuda(cudaGraphDestroy(graph));
 }
 
+TEST_F(Faults, UnknownResultsAreRefused) {
+  Resource integers({{8, 4, 0}, cudaResourceTypeMipmappedArray, 0, 2},
+                    {cudaChannelFormatKindSigned, 8});
+  const cudaTextureObject_t blended =
+      integers.Texture({.normalizedCoords = 1, .mipmapFilterMode = cudaFilterModeLinear});
+  EXPECT_THAT(FaultOf(Form::kLod2D, blended), HasSubstr("mipmap that is read as integers"));
+  EXPECT_THAT(FaultOf(Form::kLevelSize, blended, {2}), HasSubstr("a level that is missing"));
+  EXPECT_THAT(FaultOf(Form::kFetch1D, plane.Texture()), HasSubstr("with another geometry"));
+  Resource cube({{4, 4, 6}, cudaResourceTypeArray, cudaArrayCubemap}, {});
+  EXPECT_THAT(FaultOf(Form::kTextureSize, cube.Texture()), HasSubstr("the depth of a cubemap"));
+  Resource buffer({{8, 0, 0}, cudaResourceTypeLinear}, {});
+  EXPECT_THAT(FaultOf(Form::kTextureSize, buffer.Texture()), HasSubstr("the height or depth"));
+}
+
 TEST_F(Faults, RefusalsNameWhatIsMissing) {
   EXPECT_THAT(FaultOf(Form::kGradient2D, plane.Texture()), HasSubstr("tex.grad.2d"));
   EXPECT_THAT(FaultOf(Form::k3D, plane.Texture()), HasSubstr("a 3D access to a 2D texture"));

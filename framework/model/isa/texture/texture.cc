@@ -6,6 +6,7 @@
 #include "model/isa/arithmetic/float_format.h"
 #include "model/isa/decoder/family.h"
 #include "model/isa/texture/objects.h"
+#include "model/texture/channels.h"
 #include "model/texture/filtering.h"
 
 namespace warpcheck::internal::model {
@@ -45,6 +46,21 @@ Colour Gather(const Texture& texture, const Footprint& square, int channel) {
   return gathered;
 }
 
+// Names the fetch if CUDA accepts it, but what a GPU then returns is not known.
+const char* UnknownFetch(const Texture& texture, const FetchOperands& fetch) {
+  const bool is_1d_fetch = fetch.is_indexed && fetch.texel.geometry == Geometry::k1D;
+  if (texture.is_buffer && !is_1d_fetch) {
+    return "reading a texture over linear memory with anything but tex1Dfetch";
+  }
+  if (fetch.is_indexed && fetch.texel.geometry != texture.geometry) {
+    return "integer coordinates with another geometry than the texture's";
+  }
+  if (texture.sampler.blends_levels && EncodingOf(texture, 0) == Encoding::kInteger) {
+    return "linear filtering between the levels of a mipmap that is read as integers";
+  }
+  return nullptr;
+}
+
 void Fetch(Warp& warp, const Op& op, Mask lanes, const FetchOperands& fetch) {
   const auto find_footprint = fetch.is_indexed ? IndexedFootprint
                               : fetch.gathered ? GatheredFootprint
@@ -52,9 +68,7 @@ void Fetch(Warp& warp, const Op& op, Mask lanes, const FetchOperands& fetch) {
   ObjectVisit visit(warp, op, fetch.access);
   for (const int lane : Lanes(lanes)) {
     const Texture& texture = visit.ObjectOf(lane, fetch.texel.geometry);
-    if (texture.is_buffer && (!fetch.is_indexed || fetch.texel.geometry != Geometry::k1D)) {
-      visit.Refuse(lane, "reading a texture over linear memory with anything but tex1Dfetch");
-    }
+    if (const char* unknown = UnknownFetch(texture, fetch)) visit.Refuse(lane, unknown);
     const Footprint footprint = find_footprint(texture, LookupOf(warp, lane, fetch));
     for (const Tap& tap : footprint.taps()) {
       if (tap.texel != nullptr) {
@@ -134,15 +148,29 @@ struct QueryOperands {
   Slot result;
 };
 
+// The layers follow the last axis, and any size after that is zero. A 1D texture is a plane of one
+// row, but a 1D surface is not.
 U32 Answer(const Texture& texture, Query query, U32 level) {
-  return level < texture.levels.size() ? texture.levels[level].size[static_cast<int>(query)] : 0;
+  auto [width, height, depth] = texture.levels[level].size;
+  if (texture.geometry == Geometry::kLayered1D) height = depth;
+  if (texture.geometry == Geometry::k1D && texture.is_surface) height = 0;
+  if (texture.geometry != Geometry::k3D && texture.geometry != Geometry::kLayered2D) depth = 0;
+  return query == Query::kWidth ? width : query == Query::kHeight ? height : depth;
 }
 
 void QuerySize(Warp& warp, const Op& op, Mask lanes, const QueryOperands& asked) {
   ObjectVisit visit(warp, op, asked.access);
   for (const int lane : Lanes(lanes)) {
-    warp.row(asked.result)[lane] =
-        Answer(visit.ObjectOf(lane), asked.query, warp.row(asked.level)[lane]);
+    const Texture& texture = visit.ObjectOf(lane);
+    const U32 level = warp.row(asked.level)[lane];
+    if (level >= texture.levels.size()) visit.Refuse(lane, "the size of a level that is missing");
+    if (IsCube(texture.geometry) && asked.query == Query::kDepth) {
+      visit.Refuse(lane, "the depth of a cubemap");
+    }
+    if (texture.is_buffer && asked.query != Query::kWidth) {
+      visit.Refuse(lane, "the height or depth of a texture over linear memory");
+    }
+    warp.row(asked.result)[lane] = Answer(texture, asked.query, level);
   }
   visit.EmitRequests(lanes);
 }
