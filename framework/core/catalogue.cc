@@ -532,7 +532,8 @@ std::span<const Metric> Catalogue() {
        .unit = "sectors",
        .meaning = "Sectors that bulk and tensor copies load, once for each receiver of a multicast",
        .from_counters = {{.name = "l1tex__m_xbar2l1tex_read_sectors_mem_global_op_tma_ld.sum"}},
-       .modelled = SumOf(kTmaLoads, Transactions)},
+       .modelled = SumOf(kTmaLoads, Transactions),
+       .is_exact_with_addresses = true},
       {.name = "tma_store_transactions",
        .metric_class = MetricClass::kHardware,
        .edition = 2,
@@ -540,7 +541,8 @@ std::span<const Metric> Catalogue() {
        .meaning = "Sectors that bulk and tensor copies and reductions store",
        .from_counters = {{.name = "l1tex__m_l1tex2xbar_write_sectors_mem_global_op_tma_st.sum",
                           .addend = "l1tex__m_l1tex2xbar_write_sectors_mem_global_op_tma_red.sum"}},
-       .modelled = SumOf(kTmaStores, Transactions)},
+       .modelled = SumOf(kTmaStores, Transactions),
+       .is_exact_with_addresses = true},
       {.name = "constant_load_transactions",
        .metric_class = MetricClass::kHardware,
        .edition = 2,
@@ -548,6 +550,7 @@ std::span<const Metric> Catalogue() {
        .meaning = "Lookups that constant loads take, one for each distinct address of a request",
        .from_counters = {{.name = "idc__requests.sum", .is_corrected = true}},
        .modelled = SumOf(kConstantLoads, Transactions),
+       .is_exact_with_addresses = true,
        .tolerance = {.percent = 2, .floor = 64},
        .differences =
            "The counter also has the loads of parameters and other fixed addresses, and lacks "

@@ -22,13 +22,13 @@ const Gap* FindGap(const Measurement& measurement, const Traffic& traffic) {
   return gap == measurement.gaps.end() ? nullptr : &*gap;
 }
 
-// Returns the value of a metric or a counter, or nothing if the measurement cannot give it.
 const Site* FindUnpriced(const Measurement& measurement, const Traffic& traffic) {
   const auto site = std::ranges::find_if(
       measurement.sites, [&](const Site& each) { return !each.priced && traffic.Covers(each); });
   return site == measurement.sites.end() || IsCountedOnly(measurement) ? nullptr : &*site;
 }
 
+// Returns the value of a metric or a counter, or nothing if the measurement cannot give it.
 std::optional<double> Evaluate(const Measurement& measurement, std::string_view name) {
   if (const Metric* metric = FindMetric(name)) {
     if (metric->edition > measurement.edition) return std::nullopt;
@@ -148,8 +148,7 @@ void RequireCosts(const Profile& profile, const Traffic& traffic, std::string_vi
     throw Error(fmt::format(
         "{} would be incomplete: {} has a cp.async.cg whose source size is the predicate P0, and "
         "CUPTI miscounts the wavefronts of those ({}). Count it with WARPCHECK_BACKEND=model. To "
-        "go "
-        "by the other instructions alone, use p.CountedOnly().",
+        "go by the other instructions alone, use p.CountedOnly().",
         subject, ShortKernelName(site->kernel), Describe(profile.origin())));
   }
 }

@@ -117,6 +117,11 @@ void OpenRun::AddMeasured(const Origin& origin, std::span<const Segment> segment
 std::vector<CountedPart> OpenRun::Finish() {
   Pause();
   if (first_problem_) std::rethrow_exception(first_problem_);
+  if (Watcher::HasLaunchedAtExit()) {
+    throw Error(
+        "A kernel was launched while the process exited, after the counters had been read. Launch "
+        "it before main returns.");
+  }
   std::vector<CountedPart> counted;
   for (const Part& part : parts_) {
     std::vector<Segment> segments;
@@ -156,12 +161,7 @@ void OpenRun::PauseForExit() noexcept {
   if (getpid() != process_ || is_paused_) return;
   Pause();
   try {
-    watcher_.BeforeNextUse([] {
-      if (current_open_run == nullptr || current_open_run->first_problem_) return;
-      current_open_run->first_problem_ = std::make_exception_ptr(
-          Error("A kernel was launched while the process exited, after the counters had been read. "
-                "Launch it before main returns."));
-    });
+    watcher_.NoticeLaunchesAtExit();
   } catch (...) {
     if (!first_problem_) first_problem_ = std::current_exception();
   }

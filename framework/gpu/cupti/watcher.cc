@@ -21,6 +21,7 @@ namespace {
 constexpr std::string_view kSubscribe = "subscribe to CUPTI's callbacks";
 
 std::atomic<bool> process_is_exiting = false;
+std::atomic<bool> has_launched_at_exit = false;
 std::atomic<std::uint64_t> runs_in_process = 0;
 
 // While one exists, this thread's driver calls are warpcheck's own, and are not watched.
@@ -225,9 +226,22 @@ void Watcher::IgnoreCallbacksAtExit() {
   [[maybe_unused]] static const int registered = std::atexit([] { process_is_exiting = true; });
 }
 
+void Watcher::NoticeLaunchesAtExit() const {
+  Check(cupti_, EnableRunCallbacks(true, /*with_copies=*/false), kSubscribe);
+  process_is_exiting = true;
+}
+
+bool Watcher::HasLaunchedAtExit() { return has_launched_at_exit; }
+
 void CUPTIAPI Watcher::Callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                 const void* data) noexcept {
-  if (process_is_exiting) return;
+  if (process_is_exiting) {
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+        IsLaunch(static_cast<const CUpti_CallbackData*>(data)->functionName)) {
+      has_launched_at_exit = true;
+    }
+    return;
+  }
   auto& watcher = *static_cast<Watcher*>(self);
   const bool nested = UnwatchedCalls::active;
   const UnwatchedCalls unwatched;

@@ -68,6 +68,10 @@ class Watcher {
   // the runtime has started, so that it takes effect before the runtime's own handler runs.
   static void IgnoreCallbacksAtExit();
 
+  // Ignores callbacks from now on, except to note whether anything is launched.
+  void NoticeLaunchesAtExit() const;
+  static bool HasLaunchedAtExit();
+
   // Takes the lock under which BeforeNextUse's action and RunRules::before_launch are called.
   std::unique_lock<std::recursive_mutex> Lock() { return std::unique_lock(mutex_); }
 

@@ -50,7 +50,9 @@ Stack StackFinder::Find(std::string_view function, std::uint64_t offset) {
   if (!unmarked && frames.size() < kFewestUncertainFrames) return Stack(std::move(frames));
   if (!ptx_lines_) ptx_lines_.emplace(cubin_, LineTable::kPtxLines);
   if (unmarked) {
-    if (Stack stack = FindUnmarked(function, offset, *unmarked); !stack.empty()) return stack;
+    const Stack stack = FindUnmarked(function, offset, *unmarked);
+    // With no PTX to match, as for a product that ptxas adds, its neighbour's line is only a guess.
+    return !stack.empty() ? stack : Stack(std::move(frames), {std::vector<SourceLocation>()});
   }
   const auto [section, ptx_line] = ptx_lines_->LineAt(function, offset);
   if (EmbeddedPtx* const ptx = PtxOf(section)) {

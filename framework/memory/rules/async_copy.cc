@@ -44,6 +44,9 @@ struct SectorMove {
   // Bit 2s + d is set if half s of the sector goes to half d of the block.
   unsigned routes = 0;
 
+  // One half cannot go to both halves of a block at once.
+  int turns() const { return routes == 0b0011 || routes == 0b1100 ? 2 : 1; }
+
   // Sectors can share a wavefront if they go from one line to one row of the banks, with their
   // halves routed alike. Either all or none of them must also change between even and odd.
   bool CanJoin(const SectorMove& other) const {
@@ -95,8 +98,8 @@ U64 WavefrontsPastL1(const Request& request) {
     for (std::size_t i = first; i < moves.size(); ++i) {
       if (!moves[i].CanJoin(moves[first])) continue;
       served |= LaneBit(static_cast<int>(i));
-      ++from_sector[moves[i].sector % from_sector.size()];
-      ++to_block[moves[i].block % to_block.size()];
+      from_sector[moves[i].sector % from_sector.size()] += moves[i].turns();
+      to_block[moves[i].block % to_block.size()] += moves[i].turns();
     }
     wavefronts += std::max(std::ranges::max(from_sector), std::ranges::max(to_block));
   }

@@ -46,4 +46,10 @@ __global__ void products(float4* out, unsigned long long a, unsigned long long b
   out[threadIdx.x] = d;
 }
 
+// ptxas adds an empty product to this.
+__global__ void no_product() {
+  asm volatile("wgmma.fence.sync.aligned; wgmma.commit_group.sync.aligned;");
+  asm volatile("wgmma.wait_group.sync.aligned 0;");
+}
+
 }  // extern "C"

@@ -64,6 +64,10 @@ TEST(UnmarkedLines, OfWgmma) {
               ElementsAre(Pair("first", 1), Pair("second", 1)));
 }
 
+TEST(UnmarkedLines, OfAnInstructionThatThePtxLacksAreUncertain) {
+  EXPECT_THAT(Placed("no_product", Unmarked::kWgmma), ElementsAre(Pair("uncertain", 1)));
+}
+
 // Lines 2 and 3 are one block, and lines 5 and 6 another.
 std::map<std::size_t, std::vector<int>> LinesOf(const std::vector<int>& marks) {
   using std::string_view_literals::operator""sv;
