@@ -14,7 +14,7 @@ else()
   endforeach()
 endif()
 
-project(warpcheck VERSION 0.1.0 LANGUAGES CXX
+project(warpcheck VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Unit tests for how CUDA kernels use memory")
 
 set(tests_by_default ${PROJECT_IS_TOP_LEVEL})

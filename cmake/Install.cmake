@@ -46,7 +46,7 @@ string(REGEX MATCH "^[0-9]+\\.[0-9]+" gtest_release "${GTest_VERSION}")
 
 configure_file(cmake/warpcheckConfig.cmake.in package/warpcheckConfig.cmake @ONLY)
 write_basic_package_version_file(package/warpcheckConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 install(EXPORT warpcheck NAMESPACE warpcheck:: FILE warpcheckTargets.cmake
   DESTINATION "${package_dir}")
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_dir}")
