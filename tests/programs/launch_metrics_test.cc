@@ -40,6 +40,19 @@ TEST_F(LaunchMetrics, GiveTheLowestOccupancy) {
   EXPECT_THEORETICAL_OCCUPANCY(Measure([&] { Read(1); }), 100);
 }
 
+TEST_F(LaunchMetrics, GiveTheOccupancyOfTheLargestLaunch) {
+  const auto small = [&] {
+    StridedRead(out.data(), in.data(), 1, nullptr, /*blocks=*/1, /*block_size=*/16);
+  };
+  ASSERT_LT(Measure(small)["theoretical_occupancy"], 100);
+  const Profile p = Measure([&] {
+    small();
+    Read(1);
+    small();
+  });
+  EXPECT_THEORETICAL_OCCUPANCY(p, 100);
+}
+
 TEST_F(LaunchMetrics, CountCopiesAndMemsetsOfEveryShape) {
   std::vector<float> host(kThreads);
   const Profile p = Measure([&] {

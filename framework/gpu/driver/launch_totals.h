@@ -26,11 +26,16 @@ struct LaunchTotals {
   std::optional<double> occupancy;
   std::optional<std::uint64_t> threads_per_block;
   std::optional<std::uint64_t> host_memory_arguments;
+  // The warps of the largest launch, whose occupancy this has. It is unset until a second is added.
+  std::optional<std::uint64_t> most_warps;
 
   LaunchTotals& operator+=(const LaunchTotals& other) {
     if (other.launches == 0) return *this;
     if (launches == 0) return *this = other;
-    if (other.occupancy < occupancy) {
+    const std::uint64_t ours = most_warps.value_or(warps);
+    const std::uint64_t theirs = other.most_warps.value_or(other.warps);
+    most_warps = std::max(ours, theirs);
+    if (theirs > ours || (theirs == ours && other.occupancy < occupancy)) {
       occupancy = other.occupancy;
       threads_per_block = other.threads_per_block;
     }

@@ -17,12 +17,14 @@ const MemoryRules& RulesOf(Device& device) {
   return *device.architecture().rules;
 }
 
-// Adds further launches of a kernel. A value that either side lacks stays unknown.
+// A kernel has the occupancy of its launch with the most warps, and the lowest among equals.
+void KeepLargest(const KernelInfo& launch, KernelInfo& largest) {
+  const bool is_lower = launch.theoretical_occupancy < largest.theoretical_occupancy;
+  if (launch.warps > largest.warps || (launch.warps == largest.warps && is_lower)) largest = launch;
+}
+
+// Adds further launches of a kernel.
 void AddLaunches(const KernelInfo& more, KernelInfo& kernel) {
-  if (kernel.launches == 0 || more.theoretical_occupancy < kernel.theoretical_occupancy) {
-    kernel.theoretical_occupancy = more.theoretical_occupancy;
-    kernel.threads_per_block = more.threads_per_block;
-  }
   kernel.launches += more.launches;
   kernel.shared_bytes_per_block =
       std::max(kernel.shared_bytes_per_block, more.shared_bytes_per_block);
@@ -106,14 +108,16 @@ std::vector<RequestReceiver*> Recording::Add(const LoadedKernel& loaded, const L
       loaded.kernel->static_shared_bytes +
       loaded.binary->RegisterUseOf(loaded).shared_spill_bytes.value_or(0);
   const std::uint64_t threads = Volume(launch.block);
-  AddLaunches({.launches = 1,
-               .shared_bytes_per_block = static_bytes + launch.dynamic_shared_bytes,
-               .blocks = Volume(launch.grid),
-               .warps = Volume(launch.grid) * ((threads + kLanes - 1) / kLanes),
-               .theoretical_occupancy = OccupancyOf(loaded, device_.architecture(), launch),
-               .threads_per_block = threads,
-               .host_memory_arguments = CountHostArguments(device_.memory, *loaded.kernel, launch)},
-              measurement_.kernels[index]);
+  const KernelInfo one{
+      .launches = 1,
+      .shared_bytes_per_block = static_bytes + launch.dynamic_shared_bytes,
+      .blocks = Volume(launch.grid),
+      .warps = Volume(launch.grid) * ((threads + kLanes - 1) / kLanes),
+      .theoretical_occupancy = OccupancyOf(loaded, device_.architecture(), launch),
+      .threads_per_block = threads,
+      .host_memory_arguments = CountHostArguments(device_.memory, *loaded.kernel, launch)};
+  AddLaunches(one, measurement_.kernels[index]);
+  KeepLargest(one, largest_launches_[measurement_.kernels[index].symbol]);
   pricers_[index].SetHostMemory(device_.memory.HostRanges());
   return {&pricers_[index]};
 }
@@ -123,6 +127,12 @@ Measurement Recording::Result() const {
   Measurement result = measurement_;
   result.origin = device_.origin();
   result.kernels = MergeNamesakes(result.kernels);
+  for (KernelInfo& kernel : result.kernels) {
+    const auto largest = largest_launches_.find(kernel.symbol);
+    if (largest == largest_launches_.end()) continue;
+    kernel.theoretical_occupancy = largest->second.theoretical_occupancy;
+    kernel.threads_per_block = largest->second.threads_per_block;
+  }
   for (const SitePricer& pricer : pricers_) {
     std::ranges::move(pricer.Sites(), std::back_inserter(result.sites));
     std::ranges::move(pricer.Gaps(), std::back_inserter(result.gaps));

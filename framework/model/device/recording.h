@@ -50,6 +50,7 @@ class Recording {
   // These have an element for each of the measurement's kernels.
   std::vector<const LoadedKernel*> kernels_;
   std::deque<SitePricer> pricers_;
+  std::map<std::string, KernelInfo> largest_launches_;  // By symbol.
 };
 
 // A Recording for each named part of a test or a program. Hold the device's lock to use it.

@@ -90,6 +90,16 @@ TEST_F(GpuBackendTest, RunsTheWorkOnceForExactMetrics) {
   EXPECT_EQ(gpu.sessions_opened, 0);
 }
 
+TEST(LaunchTotals, HaveTheOccupancyOfTheLargestLaunch) {
+  gpu::LaunchTotals totals;
+  for (int i = 0; i < 20; ++i) totals += {.launches = 1, .warps = 1, .occupancy = 25};
+  totals += {.launches = 1, .warps = 8, .occupancy = 100};
+  totals += {.launches = 1, .warps = 1, .occupancy = 25};
+  EXPECT_EQ(totals.occupancy, 100);
+  totals += {.launches = 1, .warps = 8, .occupancy = 50};
+  EXPECT_EQ(totals.occupancy, 50);
+}
+
 TEST_F(GpuBackendTest, DescribesTheLaunches) {
   const Profile p = Measure([&] {
     gpu.Launch();
