@@ -9,10 +9,41 @@
 #include <warpcheck/error.h>
 
 #include "core/command_line.h"
+#include "core/gaps.h"
 #include "harness/device_choice.h"
 #include "measure/backend_choice.h"
 
 namespace warpcheck::internal {
+
+void CheckedLaunches::AddMeasured(const Profile& profile) {
+  for (const KernelInfo& kernel : profile.kernels()) measured_[kernel.symbol] += kernel.launches;
+}
+
+void CheckedLaunches::AddChecked(const Profile& profile) {
+  std::vector<std::string> filters = profile.measurement().filters;
+  std::erase(filters, kCountedOnly);
+  const auto keeps_whole_kernels = [](const std::string& filter) {
+    return filter.starts_with("Kernel(");
+  };
+  const auto is_same = [&](const Profile& other) {
+    return &other.measurement() == &profile.measurement();
+  };
+  if (!std::ranges::all_of(filters, keeps_whole_kernels) || std::ranges::any_of(checked_, is_same))
+    return;
+  checked_.push_back(profile);
+  for (const KernelInfo& kernel : profile.kernels())
+    checked_by_filters_[filters][kernel.symbol] += kernel.launches;
+}
+
+bool CheckedLaunches::Cover(const KernelInfo& kernel) const {
+  const auto has_all = [&](const LaunchesByKernel& launches) {
+    const auto found = launches.find(kernel.symbol);
+    return found != launches.end() && found->second >= kernel.launches;
+  };
+  return has_all(measured_) && std::ranges::any_of(checked_by_filters_, [&](const auto& each) {
+           return has_all(each.second);
+         });
+}
 
 void RequireGuardCanCount(const Settings& settings) {
   if (!settings.guard || !settings.backend || settings.backend->counts) return;
@@ -23,13 +54,10 @@ void RequireGuardCanCount(const Settings& settings) {
 
 std::optional<std::string> GuardLabel(const Profile& whole_test,
                                       const std::set<std::string, std::less<>>& own_labels,
-                                      const LaunchesByKernel& measured) {
+                                      const CheckedLaunches& checked) {
   if (own_labels.empty()) return "";
-  const auto was_measured = [&](const KernelInfo& kernel) {
-    const auto launches = measured.find(kernel.symbol);
-    return launches != measured.end() && launches->second == kernel.launches;
-  };
-  if (std::ranges::all_of(whole_test.kernels(), was_measured)) return std::nullopt;
+  const auto is_covered = [&](const KernelInfo& kernel) { return checked.Cover(kernel); };
+  if (std::ranges::all_of(whole_test.kernels(), is_covered)) return std::nullopt;
   std::string label = "whole test";
   while (own_labels.contains(label)) label += '\'';
   return label;

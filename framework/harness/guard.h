@@ -9,6 +9,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include <warpcheck/profile.h>
 
@@ -18,17 +19,33 @@
 
 namespace warpcheck::internal {
 
-using LaunchesByKernel = std::map<std::string, std::uint64_t>;  // By symbol.
+// The launches that a test both measures and checks against baselines of its own.
+class CheckedLaunches {
+ public:
+  void AddMeasured(const Profile& profile);
+  // A Profile that was narrowed to some sites covers no launch, since the rest goes unchecked.
+  void AddChecked(const Profile& profile);
+
+  // Whether these are all the launches that a kernel made in the whole test.
+  bool Cover(const KernelInfo& kernel) const;
+
+ private:
+  using LaunchesByKernel = std::map<std::string, std::uint64_t>;  // By symbol.
+
+  LaunchesByKernel measured_;
+  // Profiles with different filters may be views of the same launches, so they do not add up.
+  std::map<std::vector<std::string>, LaunchesByKernel> checked_by_filters_;
+  std::vector<Profile> checked_;
+};
 
 // Throws an Error if the guard is on and the backend is off, so that every test would pass.
 void RequireGuardCanCount(const Settings& settings);
 
 // Returns the label of the entry that holds a whole test's Profile. `own_labels` are those of the
-// test's own baselines, and `measured` the launches of its own Measures. There is no entry if the
-// test has baselines and measures all of its launches, since it has then said what matters.
+// test's own baselines. There is no entry if those cover all of its launches.
 std::optional<std::string> GuardLabel(const Profile& whole_test,
                                       const std::set<std::string, std::less<>>& own_labels,
-                                      const LaunchesByKernel& measured);
+                                      const CheckedLaunches& checked);
 
 // Makes a check's advice fit a test that has no EXPECT_BASELINE.
 void AdviseForGuard(BaselineCheck& check, const Settings& settings);

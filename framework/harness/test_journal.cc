@@ -85,6 +85,7 @@ class LibraryJournal final : public TestJournal {
                        : "The label \"" + std::string(label) + "\" is used twice in this test") +
                   ". Give each check its own: EXPECT_BASELINE(profile, \"label\").");
     }
+    if (settings_.guard && profile.measured()) checked_launches_.AddChecked(profile);
     const BuildTarget target = Resolve(library != nullptr ? library : executable_);
     return Keep(checker_.Check(test_name, label, target, profile), activity);
   }
@@ -92,7 +93,7 @@ class LibraryJournal final : public TestJournal {
   bool Guards() const override { return settings_.guard; }
 
   void BeginGuard() override {
-    measured_launches_.clear();
+    checked_launches_ = {};
     StartWatching([] { return std::string(); });
   }
 
@@ -108,7 +109,7 @@ class LibraryJournal final : public TestJournal {
       return idle_tests_.Check(test.name, Resolve(executable_), std::cout);
     }
     const Profile& profile = parts.front().profile;
-    const auto label = GuardLabel(profile, activity.labels, measured_launches_);
+    const auto label = GuardLabel(profile, activity.labels, checked_launches_);
     if (!label) return std::nullopt;
     BaselineCheck check = checker_.Check(test.name, *label, Resolve(executable_), profile);
     AdviseForGuard(check, settings_);
@@ -117,10 +118,7 @@ class LibraryJournal final : public TestJournal {
 
   void KeepProfile(TestId test, const Profile& profile) override {
     const std::lock_guard lock(mutex_);
-    if (settings_.guard) {
-      for (const KernelInfo& kernel : profile.kernels())
-        measured_launches_[kernel.symbol] += kernel.launches;
-    }
+    if (settings_.guard) checked_launches_.AddMeasured(profile);
     if (!checker_.saves_results()) return;
     (test == nullptr ? results_.shared_profiles : activities_[test].run.profiles)
         .push_back(profile);
@@ -191,7 +189,7 @@ class LibraryJournal final : public TestJournal {
   const Settings settings_ = ProcessSettings();
   BaselineChecker checker_{settings_, std::cout};
   IdleTests idle_tests_{settings_};
-  LaunchesByKernel measured_launches_;  // Those of the guarded test's own Measures.
+  CheckedLaunches checked_launches_;  // Those of the guarded test.
   std::map<TestId, TestActivity> activities_;
   Results results_;
 };

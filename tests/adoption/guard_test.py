@@ -40,6 +40,11 @@ class Guard(Workspace):
                 "Own.ChecksAll": {"gather": 1},
                 "Own.ChecksSome": {"gather": 1},
                 "Own.ChecksSome:whole test": {"fill": 1, "gather": 1},
+                "Own.ChecksOneMeasure": {"gather": 1},
+                "Own.ChecksOneMeasure:loads": {"gather": 1},
+                "Own.ChecksOneMeasure:whole test": {"gather": 2},
+                "Own.ChecksOneKernel": {"gather": 1},
+                "Own.ChecksOneKernel:whole test": {"fill": 1, "gather": 1},
                 "Own.EndsOnAGpu": {"gather": 1},
             },
         )
@@ -50,7 +55,7 @@ class Guard(Workspace):
         self.assertEqual(
             failed(self.guard(1, SOUND, FILL="2")),
             {"Plain.Fills", "Plain.FillsAndGathers", "Fixture.LaunchesForIt"}
-            | {"Own.Measures", "Own.ChecksSome"},
+            | {"Own.Measures", "Own.ChecksSome", "Own.ChecksOneKernel"},
         )
         self.assertIn(GATHER_LINE, self.guard(1, "Plain.FillsAndGathers", GATHER="8"))
 

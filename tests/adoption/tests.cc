@@ -66,6 +66,21 @@ TEST(Own, ChecksSome) {
   EXPECT_BASELINE(Measure(RunGather));
 }
 
+TEST(Own, ChecksOneMeasure) {
+  const warpcheck::Profile p = Measure(RunGather);
+  EXPECT_BASELINE(p);
+  EXPECT_BASELINE(p.Loads(), "loads");
+  EXPECT_EQ(Measure(RunGather)["kernel_launches"], 1);
+}
+
+TEST(Own, ChecksOneKernel) {
+  const warpcheck::Profile p = Measure([] {
+    RunFill();
+    RunGather();
+  });
+  EXPECT_BASELINE(p.Kernel("gather"));
+}
+
 TEST(Own, EndsOnAGpu) {
   RunGather();
   WARPCHECK_REQUIRE_GPU();
