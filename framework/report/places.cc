@@ -35,7 +35,8 @@ std::optional<std::size_t> LastParting(const Frames& chain, const std::vector<Fr
   return depth;
 }
 
-// How many frames all these chains pass through before they part, or before one of them ends.
+// How many frames all these chains pass through before they part, or before one of them ends. If
+// the kernel has no other chain, all but the innermost frame only lead to the accesses.
 std::size_t WrapperFrames(const Frames& chain, const std::vector<Frames>& all) {
   std::optional<std::size_t> depth;
   for (const Frames& other : all) {
@@ -43,7 +44,7 @@ std::size_t WrapperFrames(const Frames& chain, const std::vector<Frames>& all) {
     depth =
         std::min({depth.value_or(chain.size() - 1), CommonFrames(chain, other), other.size() - 1});
   }
-  return depth.value_or(0);
+  return depth.value_or(all.empty() ? 0 : chain.size() - 1);
 }
 
 Place ChooseFrames(const Stack& stack, const std::vector<Frames>& whole_chains,

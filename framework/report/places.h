@@ -30,7 +30,8 @@ struct Place {
 //
 // The leading frame is the user's if the user's frames differ among the kernel's accesses: it is
 // the first at which they part. Where they are all the same, as in a kernel of CUTLASS or a wrapper
-// round one, it is the library's frame at which the access parts from the last of the others.
+// round one, it is the library's frame at which the access parts from the last of the others, or
+// else the user's innermost frame.
 class PlaceFinder {
  public:
   explicit PlaceFinder(const Measurement& measurement) : measurement_(measurement) {}

@@ -26,12 +26,16 @@ Site OnLine(int line, Site site) { return At({{"/absent/copy.cu", line}}, std::m
 TEST(Explanation, QuotesTheKernelsLineThenItsHelpersButNoToolkitHeader) {
   const SourceFile kernel("gather.cu", "{\n  out[i] = Fetch(in, i);\n}\n");
   const SourceFile helper("fetch.cuh", "  return __ldg(in + 32 * i);\n");
-  EXPECT_EQ(Waste({At({kernel.Line(2), helper.Line(1), kToolkitLine}, GlobalLoad(32))}), R"(
+  EXPECT_EQ(Waste({At({kernel.Line(2), helper.Line(1), kToolkitLine}, GlobalLoad(32)),
+                   At({kernel.Line(2)}, GlobalStore())}),
+            R"(
     copy  gather.cu:2  global load, 4 B  100 requests  32.0 sectors each, ideal 4.0
         out[i] = Fetch(in, i);
       inlined from fetch.cuh:1
         return __ldg(in + 32 * i);
-    large stride, or scattered: give consecutive threads consecutive addresses, or stage the data through shared memory)");
+    large stride, or scattered: give consecutive threads consecutive addresses, or stage the data through shared memory
+    copy  gather.cu:2  global store, 4 B  100 requests  4.0 sectors each, ideal 4.0
+        out[i] = Fetch(in, i);)");
 }
 
 TEST(Explanation, GroupsAnUnrolledLineButNotItsUnlikeAccesses) {

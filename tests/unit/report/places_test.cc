@@ -57,6 +57,14 @@ TEST(Places, TheUsersWrapperGivesWayButIsStillNamed) {
       called from copy.cu:1)");
 }
 
+TEST(Places, ALambdaLeadsWhereAllAccessesShareItsWrapper) {
+  const Profile p =
+      ProfileOf({At({Own(2), Own(5)}, GlobalLoad()), At({Own(2), Own(5)}, GlobalStore())});
+  const Place place = GroupSites(p).front().place;
+  EXPECT_EQ(place.NearestOwnLine(), Own(5));
+  EXPECT_THAT(place.callers, ElementsAre(Own(2)));
+}
+
 TEST(Places, AnAnnotationGoesToTheUsersLineWhereALibrarysLeads) {
   const Profile p =
       ProfileOf({At({Own(1), Library(5)}, GlobalLoad()), At({Own(1), Library(6)}, GlobalLoad())});
