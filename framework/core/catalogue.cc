@@ -84,6 +84,7 @@ std::uint64_t ActiveLanes(const Site& site) { return site.lanes; }
 std::uint64_t Collisions(const Site& site) { return site.collisions; }
 
 std::uint64_t HostRequests(const Site& site) { return site.host_requests; }
+std::uint64_t UnpricedRequests(const Site& site) { return site.priced ? 0 : site.requests; }
 
 std::optional<double> TotalLaunches(std::span<const KernelInfo> kernels) {
   std::uint64_t launches = 0;
@@ -442,13 +443,14 @@ std::span<const Metric> Catalogue() {
        .metric_class = MetricClass::kLaunch,
        .edition = 2,
        .unit = "%",
-       .meaning =
-           "Warps that fit on a multiprocessor at once, as a share of the most that it holds",
+       .meaning = "Warps of a kernel's largest launch that fit on a multiprocessor at once, as a "
+                  "share of the most that it holds",
        .from_kernels = LowestOccupancy,
        .worse = Worse::kLower,
        .nsight = "sm__maximum_warps_per_active_cycle_pct",
        .differences =
-           "Nsight Compute reports each launch. This is the lowest over the measurement. "
+           "Nsight Compute reports each launch. A kernel's is that of its launch with the most "
+           "warps, the lowest among equals, and this is the lowest of any kernel. "
            "The model ignores a preferred carveout of shared memory."},
       {.name = "uncounted_spill_bytes",
        .metric_class = MetricClass::kLaunch,
@@ -457,6 +459,13 @@ std::span<const Metric> Catalogue() {
        .meaning = "The most that a thread spills under the model, which cannot count that traffic. "
                   "A GPU counts it as local",
        .from_kernels = LargestUncountedSpill},
+      {.name = "unpriced_async_copies",
+       .metric_class = MetricClass::kLaunch,
+       .edition = 2,
+       .unit = "requests",
+       .meaning = "Requests of cp.async whose wavefronts a GPU does not give. The model has none",
+       .from_sites = SumOf(kAsyncCopyStores, UnpricedRequests),
+       .worse = Worse::kUnknown},
       {.name = "host_memory_arguments",
        .metric_class = MetricClass::kLaunch,
        .edition = 2,

@@ -115,6 +115,7 @@ class Run(Workspace):
         self.run_steps(1, "gather=8", FILE, WARPCHECK_RESULTS="results")
         report = self.call(1, CLI, "report", "results")
         self.assertIn(GATHER_LINE, report)
+        self.assertIn("give --baseline a folder", self.call(2, CLI, "accept", "results"))
         self.assertNotIn("/warpcheck-", next((self.folder / "results").iterdir()).read_text())
 
     def test_a_range_that_has_gone_is_reported(self) -> None:

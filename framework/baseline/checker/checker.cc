@@ -178,13 +178,16 @@ std::string BaselineChecker::Advice(std::string_view test, const BaselineCheck& 
   return advice;
 }
 
-void BaselineChecker::OfferUpgrade(const std::string& file) {
-  if (!offered_upgrades_.insert(file).second) return;
-  Say(fmt::format(
+void BaselineChecker::OfferUpgrade(const Comparison& comparison) {
+  if (!comparison.is_trimmed && (!comparison.can_be_upgraded || updates_)) return;
+  const std::string offer = fmt::format(
       "{} has entries of format 1. They do not guard each kernel apart, occupancy, the size of the "
-      "launch, copies, host memory, or any count that they do not list. To upgrade them, run the "
+      "launch, copies, host memory, or any count that they do not list. To upgrade {}run the "
       "tests with WARPCHECK_UPDATE=1.",
-      file));
+      comparison.entry.file,
+      comparison.is_trimmed ? "one from which a count was deleted, add `launch = {}` to it and "
+                            : "them, ");
+  if (offered_upgrades_.insert(offer).second) Say(offer);
 }
 
 BaselineCheck BaselineChecker::Check(std::string_view test, std::string_view label,
@@ -199,7 +202,7 @@ BaselineCheck BaselineChecker::Check(std::string_view test, std::string_view lab
     check.comparison = {.error = error.what()};
   }
   check.failed = Fails(check.comparison);
-  if (check.comparison.can_be_upgraded && !updates_) OfferUpgrade(check.comparison.entry.file);
+  OfferUpgrade(check.comparison);
   if (check.comparison.verdict == Verdict::kMatched) return check;
 
   check.message = ExplainComparison(check.key, check.comparison, profile, target.compiler) +

@@ -60,7 +60,7 @@ class BaselineChecker {
   bool Fails(const Comparison& comparison) const;
   std::string Advice(std::string_view test, const BaselineCheck& check) const;
   std::string UpdateCommand(std::string_view test, const Origin& origin) const;
-  void OfferUpgrade(const std::string& file);
+  void OfferUpgrade(const Comparison& comparison);
   bool Update(const Results& results);
   std::filesystem::path Save(Results results) const;
   void Say(std::string_view text);
@@ -74,7 +74,7 @@ class BaselineChecker {
   std::optional<std::filesystem::path> unfinished_file_;
   // By folder and device. A file that could not be read is remembered by its Error.
   std::map<std::string, std::variant<Baselines, Error>> baselines_;
-  std::set<std::string> offered_upgrades_;  // The files that OfferUpgrade has spoken of.
+  std::set<std::string> offered_upgrades_;  // What OfferUpgrade has said.
 };
 
 }  // namespace warpcheck::internal

@@ -70,6 +70,11 @@ void RequireProductsToAgree(const MetricEvidence& evidence) {
 
 bool HasBound(const Expectation& expected) { return expected.min || expected.max; }
 
+// `{ min = 0 }` is how a user stops checking a count.
+bool IsOptOut(const Expectation& expected) {
+  return expected.min == 0 && !expected.value && !expected.max;
+}
+
 // Returns nothing if the file is right as it is. Throws an Error if no value that an update may
 // write would make the test pass. `tolerance` is the one that the new value will have.
 std::optional<ValueUpdate> ChooseNewValue(const MetricEvidence& evidence,
@@ -241,7 +246,7 @@ class EntryPlanner {
   }
 
   // The totals of one kernel are its own. Those of several give way to each kernel's counts, which
-  // inherit their tolerances, and stay only where they have a bound.
+  // inherit their tolerances and opt-outs, and stay only where they have a bound.
   void Upgrade() {
     std::vector<Expectation> totals = std::exchange(main_entry().expectations, {});
     MatchKernels();
@@ -254,6 +259,10 @@ class EntryPlanner {
       }
       const bool is_divided = IsZeroUnlessListed(total.metric) && !IsOfWholeWork(total.metric) &&
                               !first_.profile.measurement().counters.contains(total.metric);
+      if (IsOptOut(total) && (is_divided || DescribesLaunch(total.metric))) {
+        for (KernelEntry& kernel : entry.kernels) InsertInOrder(total.metric, kernel).min = 0;
+        continue;
+      }
       for (std::size_t i = 0; i < entry.kernels.size() && is_divided && total.tolerance; ++i) {
         const double share =
             ReadMetric(kernels_.front()[i].profile, total.metric).value.value_or(0);

@@ -93,16 +93,29 @@ SiteGroup LeadingGroup(const AccessPair& access, const Profile& kernel) {
   return std::move(exact == groups.end() ? groups.front() : *exact);
 }
 
+// Whether each request of an access that stayed the same sort moved against its row's total.
+bool OpposesRow(const AccessPair& access, const MetricComparison& row) {
+  if (!access.before || !access.now || access.before->width != access.now->width) return false;
+  const double rise_of_each =
+      RiseOf(access, [](const Site& site) { return 1.0 * site.transactions / site.requests; });
+  return CountsTransactions(row.expected.metric) && !row.breaks_bound() &&
+         rise_of_each * row.rise() < 0;
+}
+
 // An access is worse if it added to a row that is worse, and better if it took from one that is
-// better. Any other moved nothing that the comparison complains of.
+// better. Failing that, it may have gone against a row, in whose total others outweigh it.
 std::optional<BlamedAccess> BlameAccess(const AccessPair& access, const RowPointers& rows,
                                         const KernelProfile& kernel) {
-  for (const Change side : {Change::kWorse, Change::kBetter}) {
-    BlamedAccess blamed{.is_worse = side == Change::kWorse, .kernel = kernel.profile};
+  using enum Change;
+  for (const auto& [side, side_of_row] : {std::pair(kWorse, kWorse), std::pair(kBetter, kBetter),
+                                          std::pair(kWorse, kBetter), std::pair(kBetter, kWorse)}) {
+    BlamedAccess blamed{.is_worse = side == kWorse, .kernel = kernel.profile};
     for (const MetricComparison* row : rows) {
-      if (row->change != side || !row->now) continue;
+      if (row->change != side_of_row || !row->now) continue;
       const double rise = RiseOfRow(access, *row, kernel.profile.origin());
-      if (rise * row->rise() <= 0) continue;
+      const double agreement = rise * row->rise();
+      if (side == side_of_row ? agreement <= 0 : agreement >= 0 || !OpposesRow(access, *row))
+        continue;
       blamed.rows.push_back(row);
       if (blamed.metric != nullptr &&
           (CountsTransactions(blamed.metric->name) || !CountsTransactions(row->expected.metric))) {
@@ -138,6 +151,36 @@ std::string SummariseKernel(const KernelComparison& kernel, const RowPointers& r
   if (warps->change == Change::kWorse && !warps->breaks_bound())
     return fmt::format("The grid of {} has collapsed, {}, and has no less to do.", name, sizes);
   return fmt::format("The size of the launch of {} changed too, {}.", name, sizes);
+}
+
+// Says why JudgeHiddenCosts could not tell better from worse.
+void AddHiddenCosts(const KernelComparison& kernel, const RowPointers& rows,
+                    std::vector<std::string>& sentences) {
+  for (const MetricComparison* row : rows) {
+    if (row->change != Change::kChanged || kernel.is_only_resized) continue;
+    if (row->expected.metric == kUnpricedCopies) {
+      sentences.push_back(fmt::format(
+          "The set of copies in {} whose cost is known has changed, so {} cannot be compared.",
+          ShortKernelName(kernel.name), kCopyWavefronts));
+    } else if (row->expected.metric == kAtomicSectors) {
+      sentences.push_back(
+          fmt::format("The atomics of {} touch fewer sectors with no fewer lanes, which may now "
+                      "collide. To tell, measure with Options().Counters({{\"{}\"}}).",
+                      ShortKernelName(kernel.name), kAtomicCollisions));
+    }
+  }
+}
+
+// Whether a row of the whole work grew in step with a kernel that was only resized.
+bool FollowsResizedKernel(const MetricComparison& row, std::span<const MetricComparison> rows,
+                          std::span<const KernelComparison> kernels) {
+  return row.now && row.expected.value &&
+         std::ranges::any_of(kernels, [&](const KernelComparison& kernel) {
+           const MetricComparison* warps = ChangedWarps(RowsOfKernel(rows, kernel));
+           return kernel.is_only_resized && warps != nullptr &&
+                  ScalesWithLaunch(*row.expected.value, *row.now,
+                                   *warps->now / *warps->expected.value);
+         });
 }
 
 }  // namespace
@@ -199,10 +242,15 @@ std::vector<std::string> SummariseChanges(std::span<const MetricComparison> rows
   if (any(Change::kWorse, nullptr) && any(Change::kBetter, nullptr))
     sentences.emplace_back("Some counts are better, and others are worse.");
   for (const KernelComparison& kernel : kernels) {
-    std::string sentence = SummariseKernel(kernel, RowsOfKernel(rows, kernel));
+    const RowPointers its_rows = RowsOfKernel(rows, kernel);
+    std::string sentence = SummariseKernel(kernel, its_rows);
     if (!sentence.empty()) sentences.push_back(std::move(sentence));
+    AddHiddenCosts(kernel, its_rows, sentences);
   }
-  if (any(Change::kWorse, [](std::string_view metric) { return metric.starts_with("bytes_"); })) {
+  if (std::ranges::any_of(rows, [&](const MetricComparison& row) {
+        return row.change == Change::kWorse && row.expected.metric.starts_with("bytes_") &&
+               !FollowsResizedKernel(row, rows, kernels);
+      })) {
     sentences.emplace_back(
         "The work itself makes more copies or memsets. Keep the data on the device, or move them "
         "out of the measured function.");

@@ -50,6 +50,16 @@ std::string WhyUnmeasured(const Expectation& expected, bool is_listed, const Pro
   }
 }
 
+// A user who writes an entry by hand lists a few metrics, and not most of them.
+bool ListsMostOfFormat1(const BaselineEntry& entry) {
+  int lead = 0;
+  for (const Metric& metric : Catalogue()) {
+    if (IsInFormat1(metric) && metric.edition == 1)
+      lead += entry.Find(metric.name) != nullptr ? 1 : -1;
+  }
+  return !entry.guards_everything() && lead > 0;
+}
+
 bool IsWholeFirstEdition(const BaselineEntry& entry) {
   return IsWholeFormat1(entry) && std::ranges::none_of(Catalogue(), [&](const Metric& metric) {
            return IsInFormat1(metric) && metric.edition != 1 && entry.Find(metric.name) != nullptr;
@@ -141,6 +151,7 @@ Comparison Compare(const Baselines& baselines, std::string_view key, const Profi
                                 : CompareWithoutEntry(baselines.architecture, profile);
   const BaselineEntry* own = baselines.architecture.Find(key);
   comparison.can_be_upgraded = own != nullptr && IsWholeFormat1(*own) && SuitsFormat2(profile);
+  comparison.is_trimmed = own != nullptr && ListsMostOfFormat1(*own) && !IsWholeFormat1(*own);
   comparison.recorded = baselines.architecture.recorded;
   return comparison;
 }

@@ -46,6 +46,7 @@ struct Comparison {
   std::string error;                      // For kError, the cause and the fix.
   std::vector<KernelComparison> kernels;
   bool can_be_upgraded = false;  // Whether an update would bring the entry to format 2.
+  bool is_trimmed = false;  // Whether it has most of a recorded entry of format 1, but not all.
 };
 
 // Judges a Profile by the entry `key`. Throws an Error if the files contradict each other.

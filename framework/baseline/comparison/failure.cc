@@ -94,12 +94,15 @@ bool HaveSameSources(std::string_view first, std::string_view second) {
          (!one.kind || !other.kind || one.kind == other.kind);
 }
 
-std::string HeadingOf(const ChangedMetrics& rows) {
+// `is_worse` is the side of the accesses under it, which may not be that of the rows.
+std::string HeadingOf(const ChangedMetrics& rows, bool is_worse) {
   std::string names;
   for (const MetricComparison* each : rows)
     names += (names.empty() ? "" : ", ") + each->expected.metric;
+  if (!is_worse) return fmt::format("\n  {} (better):", names);
+  const bool is_outweighed = rows.front()->change == Change::kBetter;
   return fmt::format("\n  {}{}:", names,
-                     rows.front()->change == Change::kBetter ? " (better)" : "");
+                     is_outweighed ? " (worse here, though better in all)" : "");
 }
 
 // Blames rows for which there is no record of accesses, by the likeliest instructions or kernels.
@@ -123,8 +126,10 @@ std::string GuessAtBlame(const ChangedMetrics& changes, const Comparison& compar
     const MetricComparison& lead = **(preferred == family.end() ? family.begin() : preferred);
     const Profile part = ProfileOfKernel(lead.kernel, comparison.kernels, profile);
     if (!part.measured()) continue;
-    const std::string lines = ExplainRise(part, lead.expected.metric, lead.rise());
-    if (!lines.empty()) text += HeadingOf(family) + lines;
+    const std::string& metric = lead.expected.metric;
+    const std::string lines =
+        ExplainRise(metric == kCopyWavefronts ? part.CountedOnly() : part, metric, lead.rise());
+    if (!lines.empty()) text += HeadingOf(family, lead.change != Change::kBetter) + lines;
   }
   return text;
 }
@@ -149,7 +154,8 @@ std::string ListAccesses(const std::vector<BlamedAccess>& accesses, bool worse) 
   std::size_t count = 0;
   for (const BlamedAccess& access : accesses) {
     if (access.is_worse != worse || ++count > kMostAccesses) continue;
-    if (std::string own = HeadingOf(access.rows); own != heading) text += heading = std::move(own);
+    if (std::string own = HeadingOf(access.rows, worse); own != heading)
+      text += heading = std::move(own);
     text += ListAccess(access);
   }
   if (count <= kMostAccesses) return text;

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "core/backends.h"
 #include "core/catalogue.h"
 #include "core/gaps.h"
 #include "core/kernel_name.h"
@@ -23,12 +24,14 @@ constexpr std::string_view kOccupancy = "theoretical_occupancy";
 // How far a count may stray from an exact multiple, as ragged edges make it, and still be in step.
 constexpr double kScalingSlack = 0.05;
 
+bool NamesLambda(std::string_view name) { return name.find("{lambda") != std::string_view::npos; }
+
 std::string LabelOf(const std::string& name) {
   constexpr std::size_t kLongestLabel = 60;
   if (name.empty()) return "?";
   if (name.size() <= kLongestLabel) return name;
-  return fmt::format("{}<{:08x}>", Abridge(WithoutTemplateArguments(name), kLongestLabel),
-                     StableHash(name));
+  return fmt::format("{}<{}{:08x}>", Abridge(WithoutTemplateArguments(name), kLongestLabel),
+                     NamesLambda(name) ? "{lambda} " : "", StableHash(name));
 }
 
 // The kernel to which each function's sites belong, which is the function itself if several may
@@ -50,6 +53,7 @@ bool IsLocalCount(const Metric& metric) {
 
 bool IsGuardedCount(const Metric& metric) {
   if (metric.is_exact_with_addresses) return true;
+  if (metric.name == kUnpricedCopies) return true;
   if (metric.metric_class == MetricClass::kLaunch) return metric.worse == Worse::kHigher;
   // An ideal is no cost. What lies beyond it shows in the transactions and in bank_conflicts.
   return metric.metric_class == MetricClass::kExact && !metric.is_ratio() &&
@@ -81,7 +85,7 @@ double Distance(const KernelEntry& before, const KernelEntry& after) {
   return distance;
 }
 
-const MetricComparison* FindValues(Rows rows, std::string_view metric) {
+MetricComparison* FindValues(Rows rows, std::string_view metric) {
   const auto found = std::ranges::find_if(rows, [&](const MetricComparison* row) {
     return row->expected.metric == metric && row->expected.value && row->now;
   });
@@ -99,6 +103,7 @@ std::optional<double> GrowthOfRequests(Rows rows) {
   for (const MetricComparison* row : rows) {
     const Metric* metric = FindMetric(row->expected.metric);
     if (metric == nullptr || !metric->from_sites || metric->unit != "requests") continue;
+    if (metric->name == kUnpricedCopies) continue;  // They are among the copies' requests.
     before += row->expected.value.value_or(row->now.value_or(0));
     now += row->now.value_or(0);
   }
@@ -117,13 +122,13 @@ bool OnlyFollowsSize(const MetricComparison& row, double factor) {
 }
 
 // Judges a list and its zeros. A zero is passed over where the backend or a filter cannot give the
-// metric at all, but never where it could and some traffic is not counted. Requests whose
-// cost alone is unknown are counted, and their own metric guards them.
+// metric at all, but never where it could and some traffic is not counted.
 std::vector<MetricComparison> JudgeList(const ExpectationList& list, const BaselineEntry& entry,
                                         const Profile& profile) {
   std::vector<MetricComparison> rows;
   for (const Expectation& expected : WithZeros(list, entry).expectations) {
-    const MetricReading now = ReadMetric(profile, expected.metric);
+    const MetricReading now = &list == &entry ? ReadMetric(profile, expected.metric)
+                                              : ReadPricedPart(profile, expected.metric);
     const bool is_implied = list.Find(expected.metric) == nullptr;
     if (is_implied && !IsZeroUnlessListed(expected.metric, profile.origin())) continue;
     if (is_implied && !now.value) {
@@ -218,13 +223,21 @@ ExpectationList WithZeros(const ExpectationList& list, const BaselineEntry& entr
   return all;
 }
 
+MetricReading ReadPricedPart(const Profile& profile, std::string_view metric) {
+  const Metric* row = FindMetric(metric);
+  const bool may_lack_costs = row != nullptr && row->from_sites && row->from_sites->sums_costs &&
+                              !HasGap(profile, row->from_sites->traffic);
+  return ReadMetric(may_lack_costs && !profile.Has(metric) ? profile.CountedOnly() : profile,
+                    metric);
+}
+
 KernelEntry EntryOfKernel(const KernelProfile& kernel) {
   KernelEntry entry;
   entry.label = kernel.label;
   for (const Metric& metric : Catalogue()) {
     if (!(IsGuardedCount(metric) || DescribesLaunch(metric.name)) || IsOfWholeWork(metric.name))
       continue;
-    const double value = ReadMetric(kernel.profile, metric.name).value.value_or(0);
+    const double value = ReadPricedPart(kernel.profile, metric.name).value.value_or(0);
     if (value != 0) entry.expectations.push_back(ExpectAgain(metric.name, value));
   }
   return entry;
@@ -242,21 +255,25 @@ std::vector<KernelPair> PairKernels(std::span<const KernelEntry> before,
   for (std::size_t now = 0; now < after.size(); ++now) {
     pairs[now].after = now;
     const auto namesake = std::ranges::find(before, after[now].label, &KernelEntry::label);
-    if (namesake != before.end()) join(namesake - before.begin(), now);
+    if (namesake != before.end() && !NamesLambda(namesake->label))
+      join(namesake - before.begin(), now);
   }
-  // Equal counts come first, then other arguments of one template, and then the nearest counts.
-  std::vector<std::tuple<bool, bool, double, std::size_t, std::size_t>> candidates;
+  // Equal counts come first, then a lambda's own label, then other arguments of one template, and
+  // then the nearest counts.
+  std::vector<std::tuple<bool, bool, bool, double, std::size_t, std::size_t>> candidates;
   for (std::size_t old = 0; old < before.size(); ++old) {
     for (std::size_t now = 0; now < after.size(); ++now) {
       if (is_taken[old] || pairs[now].before) continue;
       const double distance = Distance(before[old], after[now]);
       const bool is_other_template =
           WithoutTemplateArguments(before[old].label) != WithoutTemplateArguments(after[now].label);
-      candidates.emplace_back(distance != 0, is_other_template, distance, old, now);
+      candidates.emplace_back(distance != 0, before[old].label != after[now].label,
+                              is_other_template, distance, old, now);
     }
   }
   std::ranges::sort(candidates);
-  for (const auto& [differs, is_other_template, distance, old, now] : candidates) join(old, now);
+  for (const auto& [differs, is_renamed, is_other_template, distance, old, now] : candidates)
+    join(old, now);
   for (std::size_t old = 0; old < before.size(); ++old) {
     if (!is_taken[old]) pairs.push_back({.before = old});
   }
@@ -274,6 +291,33 @@ std::vector<KernelPair> PairKernels(std::span<const KernelEntry> before,
 bool ScalesWithLaunch(double before, double now, double factor) {
   const double scaled = before * factor;
   return std::abs(now - scaled) <= kScalingSlack * std::min(scaled, std::abs(scaled - before));
+}
+
+void JudgeHiddenCosts(Rows rows, bool sees_collisions) {
+  const auto doubt = [](MetricComparison* row) {
+    if (row != nullptr && row->change != Change::kNone && !row->breaks_bound())
+      row->change = Change::kChanged;
+  };
+  MetricComparison* unpriced = FindValues(rows, kUnpricedCopies);
+  if (unpriced != nullptr && unpriced->change == Change::kChanged) {
+    const MetricComparison* copies = FindValues(rows, "async_copy_requests");
+    const bool has_same_priced_copies = copies != nullptr && copies->rise() == unpriced->rise();
+    if (has_same_priced_copies) {
+      unpriced->change = copies->change;
+    } else {
+      doubt(FindValues(rows, kCopyWavefronts));
+    }
+  }
+  MetricComparison* sectors = FindValues(rows, kAtomicSectors);
+  const MetricComparison* lanes = FindValues(rows, "global_atomic_lanes");
+  if (!sees_collisions && sectors != nullptr && sectors->change == Change::kBetter &&
+      lanes != nullptr && lanes->now > 0 && lanes->change != Change::kBetter) {
+    doubt(sectors);
+  }
+}
+
+bool ListsCollisions(const BaselineEntry& entry, const KernelEntry& kernel) {
+  return kernel.Find(kAtomicCollisions) != nullptr || entry.Find(kAtomicCollisions) != nullptr;
 }
 
 bool JudgeLaunchSize(Rows rows) {
@@ -300,7 +344,8 @@ bool JudgeLaunchSize(Rows rows) {
   const double requests = GrowthOfRequests(rows).value_or(growth);
   const bool has_collapsed = growth <= 0.5 && requests >= 1;
   for (MetricComparison* size : sizes) {
-    if (has_collapsed && size->rise() < 0) {
+    if (size->rise() > 0) continue;
+    if (has_collapsed) {
       size->change = Change::kWorse;
     } else if (gravest == Change::kBetter && GrowthOf(*size) >= requests * (1 - kScalingSlack)) {
       size->change = Change::kBetter;
@@ -314,7 +359,8 @@ JudgedKernel JudgeKernel(const BaselineEntry& entry, const KernelEntry& kernel,
   JudgedKernel judged;
   if (now == nullptr) {
     for (const Expectation& each : kernel.expectations) {
-      if (IsZeroUnlessListed(each.metric)) judged.rows.push_back(CompareMetric(each, {.value = 0}));
+      if (IsZeroUnlessListed(each.metric) && each.metric != kUnpricedCopies)
+        judged.rows.push_back(CompareMetric(each, {.value = 0}));
     }
     return judged;
   }
@@ -331,6 +377,7 @@ JudgedKernel JudgeKernel(const BaselineEntry& entry, const KernelEntry& kernel,
   std::vector<MetricComparison*> rows;
   rows.reserve(judged.rows.size());
   for (MetricComparison& row : judged.rows) rows.push_back(&row);
+  JudgeHiddenCosts(rows, BackendOf(now->origin()).sees_addresses || ListsCollisions(entry, kernel));
   judged.is_only_resized = JudgeLaunchSize(rows);
   return judged;
 }

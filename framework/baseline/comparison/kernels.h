@@ -18,6 +18,10 @@
 namespace warpcheck::internal {
 
 inline constexpr std::string_view kUncountedSpillBytes = "uncounted_spill_bytes";
+inline constexpr std::string_view kCopyWavefronts = "async_copy_wavefronts";
+inline constexpr std::string_view kUnpricedCopies = "unpriced_async_copies";
+inline constexpr std::string_view kAtomicSectors = "global_atomic_transactions";
+inline constexpr std::string_view kAtomicCollisions = "global_atomic_collisions";
 
 // One kernel's part of a Profile. Overloads are one kernel here, since sites cannot tell them
 // apart. A function that several kernels may have called counts as a kernel with no launches.
@@ -39,6 +43,10 @@ bool IsZeroUnlessListed(std::string_view metric, const Origin& origin);
 // is. Local traffic is left out beside a recorded spill, which keeps it from being counted.
 ExpectationList WithZeros(const ExpectationList& list, const BaselineEntry& entry);
 
+// Like ReadMetric, but a cost that some sites lack is the sum over the others. An entry of format 2
+// can go by that, since it also guards how many requests have no cost.
+MetricReading ReadPricedPart(const Profile& profile, std::string_view metric);
+
 // What a new entry would expect of the kernel, without the record of its accesses.
 KernelEntry EntryOfKernel(const KernelProfile& kernel);
 
@@ -49,15 +57,23 @@ struct KernelPair {
 };
 
 // Kernels of one label are the same. Those that remain were renamed, and are paired by their
-// counts, the most alike first. The pairs are in the order of `after`, and then of `before`.
+// counts, the most alike first. A lambda is named by its place among its function's others, so
+// equal counts outrank its label. The pairs are in the order of `after`, and then of `before`.
 std::vector<KernelPair> PairKernels(std::span<const KernelEntry> before,
                                     std::span<const KernelEntry> after);
 std::vector<KernelPair> PairKernels(std::span<const KernelEntry> before,
                                     std::span<const KernelProfile> after);
 
+// Makes kChanged of a kernel's rows that seem to have a direction, but may only have moved cost
+// into or out of sight: the wavefronts of copies, and atomic sectors unless `sees_collisions`.
+void JudgeHiddenCosts(std::span<MetricComparison* const> rows, bool sees_collisions);
+
+// Whether the entry lists the collisions of atomics, for this kernel or for the whole work.
+bool ListsCollisions(const BaselineEntry& entry, const KernelEntry& kernel);
+
 // A launch's size has no direction of its own, so this judges it by the other rows of its kernel.
-// A grid that has collapsed is worse. One that follows an improvement is part of it. If the counts
-// have only scaled with the size, they all become kChanged, and the result is true.
+// A grid that has collapsed is worse. One that shrinks with an improvement is part of it. If the
+// counts have only scaled with the size, they all become kChanged, and the result is true.
 bool JudgeLaunchSize(std::span<MetricComparison* const> rows);
 
 // Whether a count went from `before` to `now` in step with a launch that grew by this factor.

@@ -201,7 +201,12 @@ class SplitSnapshot {
                            : Snapshot{.counts_spills = whole_.counts_spills};
     std::erase_if(part.entry.expectations,
                   [](const auto& each) { return IsOfWholeWork(each.metric); });
-    if (kernel) return part;
+    if (kernel) {
+      const MetricReading priced = ReadPricedPart(part.profile, kCopyWavefronts);
+      if (priced.value && part.entry.Find(kCopyWavefronts) == nullptr)
+        part.entry.expectations.push_back(ExpectAgain(kCopyWavefronts, *priced.value));
+      return part;
+    }
     for (const Expectation& each : partner->entry.expectations) {
       if (IsZeroUnlessListed(each.metric)) part.entry.expectations.push_back({each.metric, 0});
     }
@@ -220,6 +225,14 @@ class SplitSnapshot {
     return part;
   }
 
+  // A kernel that this side lacks has no collisions.
+  bool SeesCollisions(std::optional<std::size_t> kernel) const {
+    if (!kernel) return true;
+    if (!whole_.is_file()) return whole_.profile.Has(kAtomicCollisions);
+    const bool is_of_model = !whole_.counts_spills;
+    return is_of_model || ListsCollisions(whole_.entry, kernels_[*kernel]);
+  }
+
   std::optional<std::string> AccessesOf(std::size_t kernel) const {
     if (!whole_.is_file()) return RecordAccesses(profiles_[kernel].profile, whole_.sources.get());
     const KernelEntry& entry = kernels_[kernel];
@@ -232,12 +245,13 @@ class SplitSnapshot {
   std::vector<KernelProfile> profiles_;  // Empty for a file.
 };
 
-// Lets JudgeLaunchSize have its say, as it does in a test.
-bool JudgeSizeOfKernel(std::vector<MetricDifference>& differences) {
+// Judges a kernel's rows by one another, as a test does. Returns whether it was only resized.
+bool JudgeRowsTogether(std::vector<MetricDifference>& differences, bool sees_collisions) {
   std::vector<MetricComparison*> rows;
   for (MetricDifference& each : differences) {
     if (each.judged) rows.push_back(&*each.judged);
   }
+  JudgeHiddenCosts(rows, sees_collisions);
   const bool is_only_resized = JudgeLaunchSize(rows);
   for (MetricDifference& each : differences) {
     if (each.judged) each.change = AsSnapshotChange(each.judged->change);
@@ -254,9 +268,11 @@ void CompareKernel(const SplitSnapshot& before, const SplitSnapshot& after, cons
                   : CompareLists(before.Kernel(pair.before, &present), present);
   const std::string& label =
       pair.after ? after.kernels()[*pair.after].label : before.kernels()[*pair.before].label;
+  const bool sees_collisions =
+      before.SeesCollisions(pair.before) && after.SeesCollisions(pair.after);
   KernelComparison kernel{.label = is_alone ? "" : label,
                           .is_new = !pair.before,
-                          .is_only_resized = JudgeSizeOfKernel(differences)};
+                          .is_only_resized = JudgeRowsTogether(differences, sees_collisions)};
   bool has_changed = false;
   for (MetricDifference& each : differences) {
     // A kernel that came or went has no occupancy or size to compare.
@@ -278,6 +294,20 @@ Snapshot WithOnlyTotals(Snapshot side) {
   return side;
 }
 
+std::vector<MetricDifference> CompareTotals(const Snapshot& before, const Snapshot& after) {
+  std::vector<MetricDifference> differences =
+      CompareLists(WithOnlyTotals(before), WithOnlyTotals(after));
+  if (!after.entry.guards_everything()) return differences;
+  // An upgrade drops the plain ideals, and guards what lies beyond them.
+  for (MetricDifference& each : differences) {
+    if (each.metric.ends_with("_ideal_transactions") && each.before && !each.after &&
+        !each.before->min && !each.before->max) {
+      each.checks_less = false;
+    }
+  }
+  return differences;
+}
+
 }  // namespace
 
 Snapshot SnapshotOf(const Profile& profile) {
@@ -293,7 +323,7 @@ SnapshotComparison CompareSnapshots(const Snapshot& before, const Snapshot& afte
     return !side.is_file() || side.entry.guards_everything();
   };
   if (!has_kernels(before) || !has_kernels(after))
-    return {.differences = CompareLists(WithOnlyTotals(before), WithOnlyTotals(after))};
+    return {.differences = CompareTotals(before, after)};
 
   const SplitSnapshot earlier(before);
   const SplitSnapshot later(after);

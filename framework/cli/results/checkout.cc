@@ -87,10 +87,16 @@ std::string Checkout::InRepository(const std::string& path) const {
 
 fs::path Checkout::ExpectationsOf(const BuildTarget& target) const {
   const std::string name = Printable(target.name);
+  if (target.folder.empty() && target.relative_folder.empty()) {
+    throw Error(
+        fmt::format("The results of {} name no folder of expectations, and accept needs one. If "
+                    "they are from `warpcheck run --baseline FILE.toml`, update that file by "
+                    "running again with WARPCHECK_UPDATE=1, or give --baseline a folder.",
+                    name));
+  }
   if (target.relative_folder.empty()) {
     // Results may come from anywhere, so they create nothing outside the project that made them.
-    if (!target.folder.empty() && (Exists(target.folder) || root_ == recorded_root_))
-      return target.folder;
+    if (Exists(target.folder) || root_ == recorded_root_) return target.folder;
     throw Error(
         fmt::format("The expectations of {} were outside its project, in \"{}\". Say where they "
                     "are here with --expectations.",

@@ -43,6 +43,7 @@ ReadingsByMetric ReadAllMetrics(const Profile& profile) {
   ReadingsByMetric readings;
   for (const std::string& metric : profile.Metrics())
     readings[metric] = ReadMetric(profile, metric);
+  readings[std::string(kCopyWavefronts)] = ReadPricedPart(profile, kCopyWavefronts);
   return readings;
 }
 

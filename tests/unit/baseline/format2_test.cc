@@ -1,16 +1,11 @@
 // Entries of format 2: what they catch, whom they blame, and how an update keeps them.
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
 #include <gmock/gmock.h>
 
-#include "baseline/checker/update.h"
-#include "baseline/comparison/failure.h"
-#include "baseline/comparison/snapshots.h"
-#include "cli/results/result_files.h"
-#include "unit/baseline/folder.h"
+#include "unit/baseline/format2.h"
 
 namespace warpcheck::internal::test {
 namespace {
@@ -21,107 +16,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 using testing::SizeIs;
-
-constexpr const char* kFile = "sm_90.toml";
-
-// Each kernel is launched once, with 100 warps in 25 blocks, at full occupancy.
-Measurement Work(std::vector<Site> sites) {
-  Measurement measurement = MeasurementOf(std::move(sites));
-  measurement.transfers.emplace();
-  for (KernelInfo& kernel : measurement.kernels) {
-    kernel.registers_per_thread = 16;
-    kernel.blocks = 25;
-    kernel.warps = 100;
-    kernel.theoretical_occupancy = 100;
-    kernel.host_memory_arguments = 0;
-  }
-  return measurement;
-}
-
-Measurement Copy() { return Work({GlobalLoad(), GlobalStore()}); }
-
-Measurement Two(int first_sectors, int second_sectors, const char* first = "gather",
-                const char* second = "scale") {
-  return Work({In(first, At({{"k.cu", 1}}, GlobalLoad(first_sectors))),
-               In(second, At({{"k.cu", 2}}, GlobalLoad(second_sectors)))});
-}
-
-Measurement Scaled(Measurement work, int launch, int traffic) {
-  *work.kernels[0].blocks *= launch;
-  *work.kernels[0].warps *= launch;
-  for (Site& site : work.sites) {
-    for (std::uint64_t* count :
-         {&site.requests, &site.transactions, &site.ideal_transactions, &site.lines})
-      *count *= traffic;
-  }
-  return work;
-}
-
-Measurement Spilling(int bytes) {
-  Measurement work = Copy();
-  work.kernels[0].spilled_bytes = bytes;
-  for (const Kind kind : {Kind::kLoad, Kind::kStore})
-    work.gaps.push_back({"copy", Space::kLocal, kind, "spills"});
-  return work;
-}
-
-class Format2 : public testing::Test {
- protected:
-  UpdateReport Update(const Measurement& work, const UpdateOptions& options = {}) const {
-    return UpdateBaselines(folder.path(), std::vector<Observation>{{"A.B", Profile(work)}},
-                           options);
-  }
-
-  Baselines Files() const { return ReadBaselines(folder.path(), Copy().origin); }
-  std::string Text() const { return folder.Read(kFile); }
-  std::string_view VerdictOf(const Measurement& work) const {
-    return Name(Compare(Files(), "A.B", Profile(work)).verdict);
-  }
-  std::string Explain(const Measurement& work) const {
-    const Profile profile(work);
-    return ExplainComparison("A.B", Compare(Files(), "A.B", profile), profile, "");
-  }
-
-  void Edit(const std::string& old, const std::string& replacement) const {
-    std::string text = Text();
-    folder.Write(kFile, text.replace(text.find(old), old.size(), replacement));
-  }
-
-  // Records one measurement, and returns the failure of another. On the way it checks that `diff`
-  // gives the same verdict from any two sides, and that an update makes the test pass.
-  std::string Failure(const Measurement& before, const Measurement& after,
-                      std::string_view verdict) const {
-    folder.Write(kFile, "");
-    Update(before);
-    EXPECT_EQ(VerdictOf(before), "matched");
-    EXPECT_EQ(VerdictOf(after), verdict);
-    std::string failure = Explain(after);
-    const Snapshot old_file{.entry = *Files().Lookup("A.B"), .counts_spills = true};
-    const bool blocks = verdict == "regressed" || verdict == "changed";
-    EXPECT_EQ(Update(after, {.take_regressions = false, .dry_run = true}).refused.empty(), !blocks);
-    EXPECT_THAT(Update(after).refused, IsEmpty());
-    EXPECT_EQ(VerdictOf(after), "matched") << Text();
-    const Snapshot new_file{.entry = *Files().Lookup("A.B"), .counts_spills = true};
-    for (const Snapshot& earlier : {old_file, SnapshotOf(Profile(before))}) {
-      for (const Snapshot& later : {new_file, SnapshotOf(Profile(after))})
-        EXPECT_EQ(VerdictOfDiff(earlier, later), verdict) << earlier.is_file() << later.is_file();
-    }
-    return failure;
-  }
-
-  static std::string_view VerdictOfDiff(const Snapshot& before, const Snapshot& after) {
-    const auto differences = CompareSnapshots(before, after).differences;
-    const auto has = [&](SnapshotChange change) {
-      return std::ranges::count(differences, change, &MetricDifference::change) != 0;
-    };
-    if (has(SnapshotChange::kWorse)) return "regressed";
-    if (has(SnapshotChange::kChanged)) return "changed";
-    if (has(SnapshotChange::kBetter)) return "improved";
-    return has(SnapshotChange::kIncomparable) ? "incomplete" : "matched";
-  }
-
-  const Folder folder;
-};
 
 TEST_F(Format2, ListsOnlyWhatIsNotZero) {
   Update(Copy());
@@ -337,6 +231,76 @@ TEST_F(Format2, GuardsTheRequestsOfACopyWhoseCostIsUnknown) {
   EXPECT_EQ(VerdictOf(copying(20)), "regressed");
 }
 
+TEST_F(Format2, GuardsThePricedCopiesBesideAnUnpricedOne) {
+  const auto copying = [](int wavefronts, bool is_all_priced) {
+    Site priced = At({{"k.cu", 3}}, Access(Space::kShared, Kind::kStore, wavefronts, 4));
+    priced.mechanism = Mechanism::kAsyncCopy;
+    const Site unpriced = Unpriced(Mechanism::kAsyncCopy, Space::kShared, Kind::kStore);
+    return Work({priced, At({{"k.cu", 4}}, is_all_priced ? priced : unpriced)});
+  };
+  EXPECT_THAT(Failure(copying(4, false), copying(16, false), "regressed"),
+              HasSubstr("async_copy_wavefronts:\n    copy  k.cu:3"));
+  EXPECT_THAT(Text(), HasSubstr("async_copy_wavefronts = 1600\nunpriced_async_copies = 100\n"));
+  folder.Write(kFile, Text().substr(0, Text().find("accesses")));
+  EXPECT_THAT(Explain(copying(32, false)), HasSubstr("copy  k.cu:3"));
+  for (const bool was_priced : {false, true}) {
+    EXPECT_THAT(Failure(copying(4, was_priced), copying(4, !was_priced), "changed"),
+                HasSubstr("async_copy_wavefronts cannot be compared"));
+  }
+}
+
+TEST_F(Format2, DoubtsFewerAtomicSectorsUnlessItSeesCollisions) {
+  const auto adding = [](int sectors, int lanes) {
+    Site site = Access(Space::kGlobal, Kind::kAtomic, sectors, 4);
+    site.lanes = 100ULL * lanes;
+    return Work({site});
+  };
+  Measurement scattered = adding(32, 32);
+  Measurement close = adding(4, 32);
+  EXPECT_THAT(Failure(scattered, close, "changed"), HasSubstr("global_atomic_collisions"));
+  Failure(scattered, adding(4, 4), "improved");
+  scattered.counters["global_atomic_collisions"] = close.counters["global_atomic_collisions"] = 0;
+  Failure(scattered, close, "improved");
+}
+
+TEST_F(Format2, KnowsLambdasByTheirCounts) {
+  for (const std::string& scope : {std::string("main"), std::string(80, 'f')}) {
+    const std::string first = "for_each<" + scope + "::{lambda(int)#1}>";
+    const std::string second = "for_each<" + scope + "::{lambda(int)#2}>";
+    const auto work = [&](int a, int b) { return Two(a, b, first.c_str(), second.c_str()); };
+    Failure(work(4, 32), work(32, 4), "matched");
+    Failure(work(4, 32), work(32, 5), "regressed");
+    Failure(work(8, 32), work(20, 4), "regressed");
+  }
+}
+
+TEST_F(Format2, ListsAnAccessThatGoesAgainstItsKernelsTotal) {
+  const SourceFile file("k.cu", "x = a[i];\ny = b[j];\n");
+  const auto work = [&](int a, int b) {
+    return Work({At({file.Line(1)}, GlobalLoad(a)), At({file.Line(2)}, GlobalLoad(b))});
+  };
+  EXPECT_THAT(
+      Failure(work(4, 32), work(16, 4), "improved"),
+      ContainsRegex(
+          "worse here, though better in all.:\n    copy  k.cu:1 .*better.:\n    copy  k.cu:2 "));
+  EXPECT_THAT(Failure(work(16, 4), work(4, 32), "regressed"),
+              ContainsRegex("k.cu:2 .*better.:\n    copy  k.cu:1 "));
+}
+
+TEST_F(Format2, NeverCallsALargerGridBetter) {
+  Failure(Work({GlobalLoad(8)}), Scaled(Work({GlobalLoad(4)}), 1024, 1), "changed");
+}
+
+TEST_F(Format2, GivesNoAdviceOnAMemsetThatGrewWithTheLaunch) {
+  Measurement before = Copy();
+  before.transfers->bytes_set = 400;
+  Measurement after = Scaled(before, 2, 2);
+  after.transfers->bytes_set = 800;
+  EXPECT_THAT(Failure(before, after, "regressed"), Not(HasSubstr("move them")));
+  after.transfers->bytes_set = 1600;
+  EXPECT_THAT(Failure(before, after, "regressed"), HasSubstr("move them"));
+}
+
 TEST_F(Format2, KeepsWhatTheUserWroteWhenItGainsAMetric) {
   Update(Copy());
   Edit("gld_lines = 100",
@@ -360,50 +324,6 @@ TEST_F(Format2, LetsAProductOverrideOneKernel) {
   EXPECT_THAT(folder.Read(kProduct), HasSubstr("gld_transactions = 600\n"));
   folder.Write(kProduct, "[tests.'A.B'.kernels.gone]\ngld_transactions = 700\n");
   EXPECT_ERROR(VerdictOf(Two(4, 8)), "overrides a kernel that the entry at");
-}
-
-TEST_F(Format2, UpgradesAFileOfTheReleaseWithItsComments) {
-  const std::string released = WARPCHECK_TESTS_DIR "/unit/baseline/released";
-  const BaselineCheck check =
-      cli::ReadResults(released + "/finished.json").tests.at(1).checks.at(0);
-  std::ifstream in(released + "/model/sm_90.toml");
-  folder.Write(kFile, {std::istreambuf_iterator<char>(in), {}});
-  Edit("[tests.\"" + check.key, "# Ours.\n[tests.\"A.B");
-  Edit("bank_conflicts = 0", "# Above.\nbank_conflicts = 0  # Beside.");
-  Edit("gld_lines = 1024", "gld_lines = { value = 1024, max = 2000 }  # Bound.");
-  const std::string untouched = Text().substr(Text().rfind("[tests."));
-
-  Measurement work = Work(check.profile.sites());
-  EXPECT_EQ(VerdictOf(work), "matched");
-  Measurement worse = work;
-  ++worse.sites[0].transactions;
-  EXPECT_THAT(Update(worse, {.take_regressions = false}).updated, IsEmpty());
-  EXPECT_TRUE(Update(work).updated.at(0).is_upgraded);
-  EXPECT_THAT(Text(),
-              AllOf(HasSubstr("format = 2\n"), HasSubstr("# Ours.\n[tests.\"A.B\"]\nlaunch = "),
-                    HasSubstr("\n# Above.\n# bank_conflicts = 0  # Beside.\n"),
-                    HasSubstr("\ngld_lines = { value = 1024, max = 2000 }  # Bound.\n"),
-                    testing::EndsWith(untouched)));
-  EXPECT_THAT(Update(work).updated, IsEmpty());
-  work.kernels[0].theoretical_occupancy = 50;
-  EXPECT_EQ(VerdictOf(work), "regressed");
-}
-
-TEST_F(Format2, UpgradesTotalsToKernels) {
-  const Profile profile(Two(4, 8));
-  std::string text = "[tests.'A.B']\n";
-  for (const std::string& metric : MetricsOfFormat1(profile))
-    text += metric + " = " + std::to_string(profile[metric]) + "\n";
-  folder.Write(kFile, text);
-  Edit("gld_requests = 200.000000", "gld_requests.max = 200");
-  Edit("gld_transactions = 1200.000000", "gld_transactions = { value = 1200, tolerance = 100 }");
-  EXPECT_EQ(VerdictOf(Two(8, 4)), "matched");
-  Update(Two(4, 8));
-  EXPECT_THAT(
-      Text(),
-      HasSubstr("[tests.'A.B']\ngld_requests = { max = 200 }\n[tests.\"A.B\".kernels.gather]"));
-  EXPECT_EQ(VerdictOf(Two(4, 7)), "matched");
-  EXPECT_EQ(VerdictOf(Two(8, 4)), "regressed");
 }
 
 }  // namespace
