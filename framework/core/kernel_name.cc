@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -108,6 +109,20 @@ std::string QualifiedKernelName(const std::string& symbol) {
   std::string_view name = WithoutTrailingList(WithoutTrailingList(demangled, '(', ')'), '<', '>');
   if (name.starts_with(kReturnType)) name.remove_prefix(kReturnType.size());
   return std::string(name);
+}
+
+std::map<std::string, std::string> DistinctKernelNames(const std::vector<std::string>& symbols) {
+  std::map<std::string, std::string> names;
+  std::map<std::string, std::set<std::string>> qualified_by_name;
+  for (const std::string& symbol : symbols) {
+    const std::string& name = names[symbol] = KernelName(symbol);
+    qualified_by_name[name].insert(QualifiedKernelName(symbol));
+  }
+  for (auto& [symbol, name] : names) {
+    if (qualified_by_name[name].size() > 1)
+      name.replace(0, WithoutTemplateArguments(name).size(), QualifiedKernelName(symbol));
+  }
+  return names;
 }
 
 bool IsCutShort(std::string_view name) { return name.find(kCutMark) != kNowhere; }

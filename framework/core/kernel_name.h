@@ -2,8 +2,10 @@
 
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace warpcheck::internal {
 
@@ -14,6 +16,10 @@ std::string KernelName(const std::string& symbol);
 
 // "_ZN2ns9transposeIfEEvPT_" gives "ns::transpose".
 std::string QualifiedKernelName(const std::string& symbol);
+
+// The name of each of a measurement's kernels, by its symbol. It is KernelName, after the kernel's
+// namespaces if a kernel in others has the same name.
+std::map<std::string, std::string> DistinctKernelNames(const std::vector<std::string>& symbols);
 
 // Whether KernelName left out some template arguments of this name.
 bool IsCutShort(std::string_view name);

@@ -24,6 +24,9 @@ bool NameMatches(const std::string& pattern, const KernelInfo& kernel) {
   const std::string bare(WithoutTemplateArguments(kernel.name));
   const bool with_arguments = pattern.find('<') != std::string::npos;
   if (pattern == kernel.name || matches(with_arguments ? kernel.name : bare)) return true;
+  // A kernel that was named with its namespaces still answers to its own name.
+  if (const std::size_t scope = bare.rfind("::"); scope != std::string::npos)
+    return NameMatches(pattern, {.name = kernel.name.substr(scope + 2), .symbol = kernel.symbol});
   // The symbol spells out the types that a name which was cut short lacks.
   return IsCutShort(kernel.name) &&
          matches(with_arguments ? fmt::format("{}<{}>", bare, kernel.symbol) : kernel.symbol);

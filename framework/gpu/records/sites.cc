@@ -72,6 +72,14 @@ class MeasurementBuilder {
 
   Measurement Finish() {
     Measurement measurement{.origin = origin_};
+    std::vector<std::string> symbols;
+    symbols.reserve(launches_.size());
+    for (const auto& [symbol, totals] : launches_) symbols.emplace_back(symbol);
+    const auto names = DistinctKernelNames(symbols);
+    for (const auto& [symbol, totals] : launches_) {
+      const std::string& name = names.at(std::string(symbol));
+      if (name != KernelName(std::string(symbol))) names_[symbol] = name;
+    }
     for (const auto& [symbol, totals] : launches_) {
       const std::set<std::string>& callees = shared_callees_[symbol];
       measurement.kernels.push_back({.name = Name(symbol),

@@ -76,8 +76,8 @@ void Recording::AddSpills(const LoadedKernel& loaded, Space space,
       bytes ? fmt::format("{} bytes of {}, which PTX does not show", *bytes, spills)
             : fmt::format("any {}, which ptxas (looked for on PATH) could not rule out", spills);
   for (const Kind kind : {Kind::kLoad, Kind::kStore}) {
-    measurement_.gaps.push_back(
-        {.kernel = loaded.name, .space = space, .kind = kind, .cause = cause});
+    measurement_.gaps.push_back(  // Result() puts the kernel's name for its symbol.
+        {.kernel = loaded.kernel->symbol, .space = space, .kind = kind, .cause = cause});
   }
 }
 
@@ -127,15 +127,24 @@ Measurement Recording::Result() const {
   Measurement result = measurement_;
   result.origin = device_.origin();
   result.kernels = MergeNamesakes(result.kernels);
+  std::vector<std::string> symbols(result.kernels.size());
+  std::ranges::transform(result.kernels, symbols.begin(), &KernelInfo::symbol);
+  const auto names = DistinctKernelNames(symbols);
   for (KernelInfo& kernel : result.kernels) {
+    kernel.name = names.at(kernel.symbol);
     const auto largest = largest_launches_.find(kernel.symbol);
     if (largest == largest_launches_.end()) continue;
     kernel.theoretical_occupancy = largest->second.theoretical_occupancy;
     kernel.threads_per_block = largest->second.threads_per_block;
   }
-  for (const SitePricer& pricer : pricers_) {
-    std::ranges::move(pricer.Sites(), std::back_inserter(result.sites));
-    std::ranges::move(pricer.Gaps(), std::back_inserter(result.gaps));
+  for (Gap& spill : result.gaps) spill.kernel = names.at(spill.kernel);
+  for (std::size_t i = 0; i < pricers_.size(); ++i) {
+    const auto append = [&](auto found, auto& all) {
+      for (auto& each : found) each.kernel = names.at(measurement_.kernels[i].symbol);
+      std::ranges::move(found, std::back_inserter(all));
+    };
+    append(pricers_[i].Sites(), result.sites);
+    append(pricers_[i].Gaps(), result.gaps);
   }
   return result;
 }

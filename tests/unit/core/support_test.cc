@@ -188,5 +188,12 @@ TEST(Text, FindsTheNearestWordWhateverItsCase) {
   EXPECT_EQ(Nearest("bankreads", words), "bank_reads");
 }
 
+TEST(KernelNames, HaveTheirNamespacesOnlyWhereTheyWouldCollide) {
+  const auto names = DistinctKernelNames({"_ZN3fwd1kEv", "_ZN3bwd1kEv", "_ZN3fwd1jEv"});
+  EXPECT_EQ(names.at("_ZN3fwd1kEv"), "fwd::k");
+  EXPECT_EQ(names.at("_ZN3bwd1kEv"), "bwd::k");
+  EXPECT_EQ(names.at("_ZN3fwd1jEv"), "j");
+}
+
 }  // namespace
 }  // namespace warpcheck::internal::test

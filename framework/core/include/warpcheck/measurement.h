@@ -40,7 +40,7 @@ struct KernelInfo {
   std::optional<std::uint64_t> blocks;  // Summed over its launches, as are the warps.
   std::optional<std::uint64_t> warps;
   // The warps that a multiprocessor holds at once, in percent of the most that it can. This is the
-  // lowest of any launch, and the size of a block is that launch's.
+  // one of the launch with the most warps, and the size of a block is that launch's.
   std::optional<double> theoretical_occupancy;
   std::optional<std::uint64_t> threads_per_block;
   // How many of its launches' arguments were pointers to pinned or registered host memory.
