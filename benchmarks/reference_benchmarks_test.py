@@ -95,9 +95,10 @@ class ReferenceBenchmarksTest(unittest.TestCase):
         self.expect_closed_forms(results)
         self.assertEqual(results.keys(), read_results(RECORDED).keys())
         self.assertEqual(results["VectorCopy"]["bytes_moved"], 2 * 4096 * 16)
-        for row in results.values():
+        for name, row in results.items():
             self.assertIsNone(row["real_time"])
-            self.assertRegex(row["label"], r"^model: sm_\d+; no GPU time$")
+            caveat = "counted traffic only; " if name.startswith("Tma") else ""
+            self.assertRegex(row["label"], rf"^model: sm_\d+; {caveat}no GPU time$")
 
         refusal = self.plot(out)
         self.assertEqual(refusal.returncode, 1)

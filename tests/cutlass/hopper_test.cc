@@ -126,8 +126,8 @@ TEST_P(CutlassOnHopper, GemmWithWholeTiles) {
   EXPECT_TMA_LOAD_TRANSACTIONS(p, operands + result);
   EXPECT_TMA_STORE_TRANSACTIONS(p, result);
 
-  // That epilogue moves `c` by ldmatrix and stmatrix, 256 halves at a time. The other moves one half
-  // in each lane, and four lanes share a sector.
+  // That epilogue moves `c` by ldmatrix and stmatrix, 256 halves at a time. The other moves one
+  // half in each lane, and four lanes share a sector.
   const int matrix_wavefronts = has_tma_epilogue ? 4 * m * n / 256 : 0;
   const int plain_sectors = has_tma_epilogue ? 0 : m * n / 4;
   EXPECT_SHARED_LOAD_TRANSACTIONS(p, matrix_wavefronts);

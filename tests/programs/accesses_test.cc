@@ -85,14 +85,15 @@ TEST_F(SourceLines, OfAtomicAddIsTheCallers) {
   ExpectBlamed(p, Place("everyday_kernels.cu", "atomic-add"));
 }
 
-TEST_F(SourceLines, OfLdgInAHelperAreTheKernelsAndThenTheHelpers) {
+TEST_F(SourceLines, OfLdgInAHelperAreTheHelpersAndThenTheKernels) {
   const Profile p = Measure([&] { ReadThroughHelper(out.data(), in.data(), 2); });
   ExpectOutput(1);
   EXPECT_GLD_TRANSACTIONS(p.Only("in-helper"), 2 * kSectors);
   EXPECT_GLD_TRANSACTIONS(p.Only("calls-helper"), 2 * kSectors);
-  const std::string kernel = Place("everyday_kernels.cu", "calls-helper");
-  EXPECT_THAT(ExpectBlamed(p.Loads(), kernel),
-              ContainsRegex(kernel + ".*" + Place("everyday_kernels.cu", "in-helper")));
+  const std::string helper = Place("everyday_kernels.cu", "in-helper");
+  EXPECT_THAT(
+      ExpectBlamed(p.Loads(), helper),
+      ContainsRegex(helper + ".*called from " + Place("everyday_kernels.cu", "calls-helper")));
 }
 
 TEST_F(SourceLines, OfCubInASharedLibraryIsTheCallers) {
@@ -161,7 +162,11 @@ TEST_F(BulkCopies, LoadsStayOutOfThePlainMetrics) {
   EXPECT_TMA_LOAD_REQUESTS(p, kBlocks);
   EXPECT_GLD_TRANSACTIONS(p, 0);
   EXPECT_GST_TRANSACTIONS(p, kSectors);
-  EXPECT_THAT([&] { p["tma_load_transactions"]; }, FailsWith("Counters("));
+  if (p.backend() == "model") {
+    EXPECT_TMA_LOAD_TRANSACTIONS(p, kSectors);
+  } else {
+    EXPECT_THAT([&] { p["tma_load_transactions"]; }, FailsWith("Counters("));
+  }
 }
 
 TEST_F(BulkCopies, StoresStayOutOfThePlainMetrics) {

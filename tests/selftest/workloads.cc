@@ -21,9 +21,9 @@ using kernels::HistogramMethod;
 using kernels::OperandLayout;
 using kernels::ReductionOrder;
 using kernels::RegisterBudget;
-using kernels::TileLayout;
 using kernels::ScatterMethod;
 using kernels::TableMemory;
+using kernels::TileLayout;
 using kernels::TransposeMethod;
 
 template <typename T, typename Function>

@@ -115,11 +115,13 @@ std::vector<Instruction> EveryMixOfTypes() {
                                     {kF32, kTf32, kTf32},
                                     {kS32, kB1, kB1}};
   for (const ElementType& a : {kE4m3, kE5m2}) {
-    for (const ElementType& b : {kE4m3, kE5m2}) mixes.insert(mixes.end(), {{kF32, a, b}, {kF16, a, b}});
+    for (const ElementType& b : {kE4m3, kE5m2})
+      mixes.insert(mixes.end(), {{kF32, a, b}, {kF16, a, b}});
   }
   for (const ElementType& a : {kS8, kU8}) {
     for (const ElementType& b : {kS8, kU8}) {
-      mixes.insert(mixes.end(), {{kS32, a, b}, {.accumulator = kS32, .a = a, .b = b, .saturates = true}});
+      mixes.insert(mixes.end(),
+                   {{kS32, a, b}, {.accumulator = kS32, .a = a, .b = b, .saturates = true}});
     }
   }
   return mixes;
@@ -139,8 +141,9 @@ void AddEveryType(std::vector<Case>& cases) {
       for (int index = 0; index < std::ssize(kNamesOfValues); ++index) {
         const auto values = static_cast<Values>(index);
         if (!is_float && values != Values::kAlike && values != Values::kHuge) continue;
-        cases.push_back(
-            {.instruction = each, .values = values, .accumulates = !a_in_registers || index % 3 != 0});
+        cases.push_back({.instruction = each,
+                         .values = values,
+                         .accumulates = !a_in_registers || index % 3 != 0});
       }
     }
   }
@@ -199,10 +202,10 @@ std::string NameOf(const Layout& layout) {
 }  // namespace
 
 std::string Instruction::Text(std::string_view accumulators) const {
-  std::string text = fmt::format(
-      "m64n{}k{}{}.{}.{}.{}{} {},{},%b,%keep", columns, 256 / a.bits, saturates ? ".satfinite" : "",
-      accumulator.name, a.name, b.name, a.bits == 1 ? ".and.popc" : "", accumulators,
-      a_in_registers ? "{%a0,%a1,%a2,%a3}" : "%a");
+  std::string text = fmt::format("m64n{}k{}{}.{}.{}.{}{} {},{},%b,%keep", columns, 256 / a.bits,
+                                 saturates ? ".satfinite" : "", accumulator.name, a.name, b.name,
+                                 a.bits == 1 ? ".and.popc" : "", accumulators,
+                                 a_in_registers ? "{%a0,%a1,%a2,%a3}" : "%a");
   if (a.exponent_bits != 0) text += fmt::format(",{},{}", negates_a ? -1 : 1, negates_b ? -1 : 1);
   if (a.bits == 16 && !a_in_registers) text += transposes_a ? ",1" : ",0";
   if (a.bits == 16) text += transposes_b ? ",1" : ",0";
@@ -229,7 +232,8 @@ Operands OperandsOf(const Case& each) {
   const auto draw = [&](std::vector<std::uint32_t>& words, int count, const ElementType& type,
                         bool is_accumulator = false) {
     Dice dice(seed++);
-    for (int i = 0; i < count; ++i) words.push_back(DrawWord(dice, type, each.values, is_accumulator));
+    for (int i = 0; i < count; ++i)
+      words.push_back(DrawWord(dice, type, each.values, is_accumulator));
   };
   Operands operands;
   draw(operands.tile, kBytesForA / 4, instruction.a);

@@ -123,11 +123,13 @@ std::vector<std::uint32_t> ExpectedRegisters(const Case& each, const Operands& o
     const std::uint32_t element =
         instruction.a_in_registers
             ? InRegisters(0, i / depth, i % depth, 32 / bits, bits).Read(operands.registers)
-            : InTile(each.a, instruction.transposes_a, 0, i / depth, i % depth, bits).Read(operands.tile);
+            : InTile(each.a, instruction.transposes_a, 0, i / depth, i % depth, bits)
+                  .Read(operands.tile);
     a.push_back(Decode(element, instruction.a));
   }
   for (int i = 0; i < instruction.columns * depth; ++i) {
-    const Place place = InTile(each.b, instruction.transposes_b, kBytesForA, i / depth, i % depth, bits);
+    const Place place =
+        InTile(each.b, instruction.transposes_b, kBytesForA, i / depth, i % depth, bits);
     b.push_back(Decode(place.Read(operands.tile), instruction.b));
   }
 

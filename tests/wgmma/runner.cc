@@ -73,7 +73,8 @@ fill:
 )",
                      fmt::arg("bytes", kBytesForA + kBytesForB),
                      fmt::arg("type", instruction.accumulator.name == "f32" ? "f32" : "b32"),
-                     fmt::arg("loads", loads), fmt::arg("wgmma", instruction.Text(accumulators + "}")),
+                     fmt::arg("loads", loads),
+                     fmt::arg("wgmma", instruction.Text(accumulators + "}")),
                      fmt::arg("stores", stores));
 }
 

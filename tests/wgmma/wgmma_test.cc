@@ -1,5 +1,5 @@
-// Every case of wgmma gives the reference's result, bit for bit, and the counts of a closed form. On
-// a GPU this tests the reference, and so the rules that the model follows.
+// Every case of wgmma gives the reference's result, bit for bit, and the counts of a closed form.
+// On a GPU this tests the reference, and so the rules that the model follows.
 
 #include <cstdint>
 #include <string>

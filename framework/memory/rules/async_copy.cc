@@ -108,7 +108,12 @@ U64 WavefrontsPastL1(const Request& request) {
 
 }  // namespace
 
-U64 SectorsPastL1(const Request& request) { return SectorMoves(request).all().size(); }
+U64 SectorsPastL1(const Request& request) {
+  const SectorMoves moves(request);
+  U64 sectors = 0;
+  for (const SectorMove& move : moves.all()) sectors += move.turns();
+  return sectors;
+}
 
 Cost AsyncCopyCost(const Access& access, const Request& request) {
   const Mask lanes = request.destinations->lanes;

@@ -16,7 +16,7 @@ struct Destinations {
 };
 
 // What cp.async.cg fetches. It lands a sector whole, so two lanes share one only if they also share
-// the 32 bytes that it goes to.
+// the 32 bytes that it goes to, and read different halves.
 U64 SectorsPastL1(const Request& request);
 
 // The cost of the shared side. Its `lines` are those of the source, on which the wavefronts depend

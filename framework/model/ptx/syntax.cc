@@ -69,7 +69,8 @@ std::vector<std::uint32_t> Instruction::Reads() const {
   std::vector<std::uint32_t> registers;
   if (guard) CollectRegisters(*guard, registers);
   const bool accumulates = name == "wgmma";  // It reads the registers that it writes.
-  for (std::size_t i = WritesFirstOperand(*this) && !accumulates ? 1 : 0; i < operands.size(); ++i) {
+  for (std::size_t i = WritesFirstOperand(*this) && !accumulates ? 1 : 0; i < operands.size();
+       ++i) {
     CollectRegisters(operands[i], registers);
   }
   return registers;

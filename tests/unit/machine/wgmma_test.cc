@@ -79,7 +79,8 @@ TEST(Wgmma, SaysWhichPartOfAWarpgroupIsMissing) {
   EXPECT_THAT(FaultOf(InWarpgroups("setp.eq.u32 %p, %t, 70; @%p exit;" + kProduct)).what(),
               HasSubstr("A wgmma needs four whole warps, and this one has lanes missing."));
   EXPECT_THAT(
-      FaultOf(InWarpgroups("setp.lt.u32 %p, %t, 64; @%p " + kMultiply + "@!%p " + kMultiply)).what(),
+      FaultOf(InWarpgroups("setp.lt.u32 %p, %t, 64; @%p " + kMultiply + "@!%p " + kMultiply))
+          .what(),
       HasSubstr("Another warp of its warpgroup is at a different wgmma."));
 }
 

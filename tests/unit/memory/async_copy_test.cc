@@ -81,7 +81,7 @@ Counts Meter(std::span<const RecordedCopy> rows, U64 times) {
 
 TEST(AsyncCopyRules, ReproduceEveryRecordedCopy) {
   const std::vector<RecordedCopy> rows = RecordedCopies();
-  ASSERT_EQ(rows.size(), 1200U);
+  ASSERT_EQ(rows.size(), 1350U);
   for (const RecordedCopy& row : rows) EXPECT_EQ(Meter({&row, 1}, 1), row.counts) << row.text;
 }
 

@@ -71,7 +71,8 @@ void MatrixDescriptor::Place(int chunk, const std::byte* bytes, PackedMatrix& ma
   U32* const words = &matrix.words[first_word + index.within_core / 2][first_line];
   // The low halves come first, since chunks are placed in their order.
   for (int line = 0; line < kChunksInACore; ++line) {
-    words[line] = index.within_core % 2 == 0 ? elements[line] : words[line] | U32{elements[line]} << 16;
+    words[line] =
+        index.within_core % 2 == 0 ? elements[line] : words[line] | U32{elements[line]} << 16;
   }
 }
 

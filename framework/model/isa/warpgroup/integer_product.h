@@ -23,7 +23,8 @@ class IntegerProduct {
   IntegerProduct(const IntegerArithmetic& arithmetic, const PackedMatrix& a, const PackedMatrix& b)
       : arithmetic_(arithmetic), a_(a), b_(b) {
     for (int k = 0; k < kBytesAlongK; ++k) {
-      for (int row = 0; row < kWgmmaRows; ++row) bytes_of_a_[k][row] = ByteOf(a, arithmetic.a, row, k);
+      for (int row = 0; row < kWgmmaRows; ++row)
+        bytes_of_a_[k][row] = ByteOf(a, arithmetic.a, row, k);
     }
   }
 
@@ -44,8 +45,8 @@ class IntegerProduct {
     if (arithmetic_.saturates) {
       for (int row = 0; row < kWgmmaRows; ++row) {
         const auto before = static_cast<S32>(accumulator[row]);
-        sums[row] = std::clamp(sums[row], INT32_MIN - std::min(before, 0),
-                               INT32_MAX - std::max(before, 0));
+        sums[row] =
+            std::clamp(sums[row], INT32_MIN - std::min(before, 0), INT32_MAX - std::max(before, 0));
       }
     }
     for (int row = 0; row < kWgmmaRows; ++row) accumulator[row] += sums[row];

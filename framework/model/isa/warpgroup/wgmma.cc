@@ -1,5 +1,5 @@
-// wgmma.mma_async, with its fence, commit_group and wait_group. A product is complete as soon as the
-// four warps of a warpgroup have issued it.
+// wgmma.mma_async, with its fence, commit_group and wait_group. A product is complete as soon as
+// the four warps of a warpgroup have issued it.
 //
 // The warps do have to meet. Kernels let one thread speak for its whole warpgroup, as when it tells
 // a producer that a tile of shared memory has been read and may be overwritten.
@@ -62,10 +62,10 @@ void ReadFromShared(Warp& warp, const Op& op, const SharedMatrix& shared, int fi
   const int end = (first_line + lines) * MatrixDescriptor::kChunksForEachLine;
   for (int chunk = first_line * MatrixDescriptor::kChunksForEachLine; chunk < end; ++chunk) {
     const U32 address = descriptor.AddressOf(chunk);
-    const std::byte* bytes =
-        region.Holds(address, kWgmmaChunkBytes)
-            ? reinterpret_cast<const std::byte*>(region.host + address)
-            : Translate(warp, op, /*lane=*/0, Window::kShared, address, kWgmmaChunkBytes, Kind::kLoad);
+    const std::byte* bytes = region.Holds(address, kWgmmaChunkBytes)
+                                 ? reinterpret_cast<const std::byte*>(region.host + address)
+                                 : Translate(warp, op, /*lane=*/0, Window::kShared, address,
+                                             kWgmmaChunkBytes, Kind::kLoad);
     descriptor.Place(chunk, bytes, matrix);
   }
 }
@@ -228,7 +228,8 @@ void EmitWgmma(Decoder& d, const Type& result, const Type& element, const Arithm
   if (a_is_shared) {
     wgmma.a.descriptor = d.Source(1, kB64);
   } else {
-    for (const Operand& each : d.Elements(1, 4)) wgmma.a_in_registers.push_back(d.Source(each, kB32));
+    for (const Operand& each : d.Elements(1, 4))
+      wgmma.a_in_registers.push_back(d.Source(each, kB32));
   }
   if (element.bits == 16) {
     std::size_t next = 6;
@@ -265,10 +266,10 @@ void DecodeIntegerWgmma(Decoder& d) {
   const Type result = d.TakeType();
   const Type a = d.TakeType();
   const Type b = d.TakeType();
-  EmitWgmma<IntegerProduct>(d, result, a,
-                            IntegerArithmetic{.a = IntegerElementOf(a),
-                                              .b = IntegerElementOf(b),
-                                              .saturates = d.Take("satfinite")});
+  EmitWgmma<IntegerProduct>(
+      d, result, a,
+      IntegerArithmetic{
+          .a = IntegerElementOf(a), .b = IntegerElementOf(b), .saturates = d.Take("satfinite")});
 }
 
 constexpr InstructionSpec kWgmmaInstructions[] = {
