@@ -90,10 +90,9 @@ TEST_F(SourceLines, OfLdgInAHelperAreTheHelpersAndThenTheKernels) {
   ExpectOutput(1);
   EXPECT_GLD_TRANSACTIONS(p.Only("in-helper"), 2 * kSectors);
   EXPECT_GLD_TRANSACTIONS(p.Only("calls-helper"), 2 * kSectors);
-  const std::string helper = Place("everyday_kernels.cu", "in-helper");
-  EXPECT_THAT(
-      ExpectBlamed(p.Loads(), helper),
-      ContainsRegex(helper + ".*called from " + Place("everyday_kernels.cu", "calls-helper")));
+  const std::string kernel = Place("everyday_kernels.cu", "calls-helper");
+  EXPECT_THAT(ExpectBlamed(p.Loads(), kernel),
+              ContainsRegex(Place("everyday_kernels.cu", "in-helper") + ".*called from " + kernel));
 }
 
 TEST_F(SourceLines, OfCubInASharedLibraryIsTheCallers) {

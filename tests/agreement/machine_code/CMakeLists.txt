@@ -15,6 +15,9 @@ target_compile_definitions(machine_code_test PRIVATE
   WARPCHECK_FAT_BINARIES="${CMAKE_CURRENT_BINARY_DIR}")
 _warpcheck_agreement_test(machine_code_harness unit machine_code_test "--gtest_filter=-Corpus/*")
 
+add_library(machine_code_sources_for_the_linter OBJECT EXCLUDE_FROM_ALL encodings.cu)
+_warpcheck_own_target(machine_code_sources_for_the_linter)
+
 find_program(NVDISASM nvdisasm HINTS "${CUDAToolkit_BIN_DIR}")
 set(architectures 75 80 89 90 100 120)
 foreach(architecture IN LISTS architectures)
