@@ -77,6 +77,7 @@ class Barrier {
 
   // Waits for the end of an even phase (0) or an odd one (1). The first is even.
   __device__ void Wait(int parity) {
+    // NOLINTNEXTLINE(bugprone-infinite-loop): the assembly sets it.
     for (int ended = 0; ended == 0;) {
       asm volatile(
           "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.s32 %0, 1, 0, p; }"

@@ -41,6 +41,7 @@ template <RemoteAccess kAccess>
 __device__ Word Access(Word cell, Word* pointer, Word barrier, Word operand) {
   const std::uint64_t pair = std::uint64_t{operand} << 32 | operand;
   uint4 got{};
+  // NOLINTBEGIN(bugprone-branch-clone): the check does not read assembly.
   if constexpr (kAccess == RemoteAccess::kLoad) {
     asm volatile("ld.shared::cluster.u32 %0, [%1];" : "=r"(got.x) : "r"(cell) : "memory");
   } else if constexpr (kAccess == RemoteAccess::kVectorLoad) {
@@ -95,6 +96,7 @@ __device__ Word Access(Word cell, Word* pointer, Word barrier, Word operand) {
     asm volatile("mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%0];" ::"r"(barrier)
                  : "memory");
   }
+  // NOLINTEND(bugprone-branch-clone)
   return got.x + got.y + got.z + got.w;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "memory/rules/touched_cells.h"
+
 namespace warpcheck::internal {
 namespace {
 

@@ -10,6 +10,9 @@
 namespace warpcheck::internal::model {
 namespace {
 
+// For a field that FromChannels is about to set. No format has the value 0.
+constexpr CUarray_format kAnyFormat = CU_AD_FORMAT_FLOAT;
+
 struct ChannelType {
   CUarray_format format;
   cudaChannelFormatKind kind;
@@ -81,13 +84,16 @@ void MipmappedArrayCreate(Device& device, CUmipmappedArray* array,
 void Array3DGetDescriptor(Device& device, CUDA_ARRAY3D_DESCRIPTOR* shape, CUarray handle) {
   const Array& array = device.arrays[reinterpret_cast<cudaArray_t>(handle)];
   const auto [width, height, depth] = array.extent;
-  Put(shape, CUDA_ARRAY3D_DESCRIPTOR{
-                 .Width = width, .Height = height, .Depth = depth, .Flags = array.flags});
+  Put(shape, CUDA_ARRAY3D_DESCRIPTOR{.Width = width,
+                                     .Height = height,
+                                     .Depth = depth,
+                                     .Format = kAnyFormat,
+                                     .Flags = array.flags});
   FromChannels(array.channels, shape->Format, shape->NumChannels);
 }
 
 void ArrayGetDescriptor(Device& device, CUDA_ARRAY_DESCRIPTOR* shape, CUarray handle) {
-  CUDA_ARRAY3D_DESCRIPTOR whole{};
+  CUDA_ARRAY3D_DESCRIPTOR whole{.Format = kAnyFormat};
   Array3DGetDescriptor(device, &whole, handle);
   Require(whole.Depth == 0);
   Put(shape, CUDA_ARRAY_DESCRIPTOR{whole.Width, whole.Height, whole.Format, whole.NumChannels});
@@ -153,11 +159,13 @@ void ObjectGetResourceDesc(Device& device, CUDA_RESOURCE_DESC* result, U64 handl
   auto& to = result->res;
   if (resource.resType == cudaResourceTypeLinear) {
     const auto& [start, channels, bytes] = resource.res.linear;
-    to.linear = {.devPtr = AsArgument<CUdeviceptr>(start), .sizeInBytes = bytes};
+    to.linear = {
+        .devPtr = AsArgument<CUdeviceptr>(start), .format = kAnyFormat, .sizeInBytes = bytes};
     FromChannels(channels, to.linear.format, to.linear.numChannels);
   } else if (resource.resType == cudaResourceTypePitch2D) {
     const auto& [start, channels, width, height, pitch] = resource.res.pitch2D;
     to.pitch2D = {.devPtr = AsArgument<CUdeviceptr>(start),
+                  .format = kAnyFormat,
                   .width = width,
                   .height = height,
                   .pitchInBytes = pitch};

@@ -10,6 +10,7 @@ namespace {
 
 // %0 to %3 are the results, %4 is the object, %5 to %8 are the operands, and %9 and %10 the first
 // two as floats.
+// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-branch-clone): the checks do not read assembly.
 #define PTX(text)                                                                        \
   asm volatile(text                                                                      \
                : "+r"(r.x), "+r"(r.y), "+r"(r.z), "+r"(r.w)                              \
@@ -44,6 +45,7 @@ __global__ void apply_ptx(Form form, cudaTextureObject_t object, const uint4* op
   // clang-format on
   results[thread] = r;
 }
+// NOLINTEND(bugprone-macro-parentheses, bugprone-branch-clone)
 
 }  // namespace
 

@@ -150,7 +150,7 @@ __device__ void Issue(const Copy& c, const Operands& o) {
     case Form::kTensorReduction:
       return ReduceTensor(c, o);
     case Form::kBulkLoad:
-      if (c.multicast_mask == 0) {
+      if (c.multicast_mask == 0) {  // NOLINT(bugprone-branch-clone): the assembly differs.
         ISSUE("cp.async.bulk.shared::cluster.global" SIGNALS " [%0], [%12], %13, [%1];");
       } else {
         ISSUE("cp.async.bulk.shared::cluster.global" SIGNALS

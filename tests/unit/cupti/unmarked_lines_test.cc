@@ -73,6 +73,7 @@ std::map<std::size_t, std::vector<int>> LinesOf(const std::vector<int>& marks) {
   using std::string_view_literals::operator""sv;
   constexpr auto kPtx = ".entry k()\0add.s32\0tex.1d\0$L1:\0add.s32\0@%p tex.2d\0"sv;
   std::vector<PtxOrigin> code;
+  code.reserve(marks.size());
   for (const int mark : marks) {
     code.push_back(mark == 0 ? PtxOrigin{.unmarked = Unmarked::kTexture}
                              : PtxOrigin{.ptx_line = mark});

@@ -321,8 +321,7 @@ TEST(Instructions, FailOnlyWhenReachedIfUnsupported) {
   for (const char* body :
        {"add.fancy.s32 %x, 1, 2;", "add.s32 %x, 1, 2, 3;", "tcgen05.fence::before_thread_sync;",
         "mov.u32 %x, %pm0;", "call cudaLaunchDevice;",
-        "cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group [%A, {%t}], "
-        "[tile];"}) {
+        "cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group [%A, {%t}], [%a];"}) {
     EXPECT_EQ(FaultOf({body}).kind(), FaultKind::kUnsupported) << body;
   }
   for (const char* body : {"add.s64 %x, 1, 2;", "mov.u64 %A, nowhere;", "mov.u32 %x, !%laneid;",
