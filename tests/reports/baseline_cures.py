@@ -22,7 +22,7 @@ def main(program: str, test: str, cure: str) -> None:
         def run(version: int, status: int, words: str) -> None:
             command = [program, f"--gtest_filter={test}", "--gtest_also_run_disabled_tests"]
             command += [f"--warpcheck_expectations={folder}", "--warpcheck_baseline=strict"]
-            command += [f"--warpcheck_update={int(version == RECORDED)}"]
+            command += [f"--warpcheck_update={'force' if version == RECORDED else 0}"]
             environment = os.environ | {"VERSION": str(version)}
             done = subprocess.run(
                 command, env=environment, capture_output=True, text=True, check=False

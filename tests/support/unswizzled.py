@@ -28,7 +28,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
 
-        def run(status: int, update: int = 0, **environment: str) -> str:
+        def run(status: int, update: str = "0", **environment: str) -> str:
             command = [arguments.program, f"--gtest_filter={arguments.test}"]
             command += ["--gtest_also_run_disabled_tests", f"--warpcheck_expectations={folder}"]
             command += ["--warpcheck_baseline=strict", f"--warpcheck_update={update}"]
@@ -41,7 +41,7 @@ def main() -> None:
                 )
             return done.stdout
 
-        if "[  SKIPPED ]" in run(status=0, update=1):
+        if "[  SKIPPED ]" in run(status=0, update="force"):
             sys.exit(SKIPPED)
         run(status=0)
         failure = run(status=1, UNSWIZZLED="1")

@@ -93,8 +93,7 @@ TEST(Wgmma, FaultsOnADescriptorThatLeavesSharedMemory) {
 
 TEST(Wgmma, RefusesSparseMatricesAndBlackwellsTensorCoresByName) {
   for (const std::string instruction :
-       {"wgmma.mma_async.sp.sync.aligned.m64n8k32.f32.f16.f16 {%sum0}, %A, %A, %a, 0, 0, 1, 1, 0, "
-        "0;",
+       {"wgmma.mma_async.sp.sync.aligned.m64n8k32.f32.f16.f16 {%sum0}, %A, %A, %a, 0, 0;",
         "wgmma.mma_async.sync.aligned.m64n264k16.f32.f16.f16 {%sum0}, %A, %A, 0, 1, 1, 0, 0;",
         "wgmma.mma_async.sync.aligned.m64n8k8.f32.f16.f16 {%sum0}, %A, %A, 0, 1, 1, 0, 0;",
         "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%shared], 32;",

@@ -49,7 +49,7 @@ class FloatFields {
         padding_(format.padding),
         sign_bit_(format.exponent_bits + format.fraction_bits + format.padding),
         bias_((1 << (format.exponent_bits - 1)) - 1),
-        all_ones_((1 << (format.exponent_bits + format.fraction_bits)) - 1),
+        all_ones_(static_cast<S32>((1U << (format.exponent_bits + format.fraction_bits)) - 1)),
         least_nan_(format.specials == FloatFormat::Specials::kNanOnly
                        ? all_ones_
                        : all_ones_ - (1 << fraction_bits_) + 2),
