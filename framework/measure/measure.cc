@@ -48,6 +48,8 @@ Options WithHardwareCountersOnly(const Options& options) {
   }
   Options result;
   if (options.warm_cache()) result.WarmCache();
+  result.ShrinkMachine(options.shrink_factor());
+  for (const auto& [name, start, bytes] : options.buffers()) result.Buffer(name, start, bytes);
   return result.Counters(names);
 }
 

@@ -15,7 +15,7 @@ namespace warpcheck {
 
 // The backend and the device that did the counting.
 struct Origin {
-  std::string backend;  // "gpu" or "model".
+  std::string backend;  // "gpu", "trace" or "model".
   std::string arch;     // "sm_90".
   std::string device;   // "NVIDIA H200". Empty for the model.
   int sm_count = 0;
@@ -67,6 +67,27 @@ struct Gap {
   Mechanism mechanism = Mechanism::kPlain;
 };
 
+// The traffic on a buffer that Options::Buffer has named.
+struct BufferTraffic {
+  std::string name;
+  std::uint64_t bytes = 0;
+  std::uint64_t sectors = 0;  // That hold any of its bytes.
+  // The distinct sectors in which its bytes were read, and written. Unset where that is not known,
+  // as after a filter that has dropped some of those accesses.
+  std::optional<std::uint64_t> load_footprint;
+  std::optional<std::uint64_t> store_footprint;
+  // The instructions that reached it, each with the cost of just the lanes that did. A request
+  // whose lanes reach two buffers is a request of both.
+  std::vector<Site> sites;
+};
+
+// The GPU whose caches the model has simulated.
+struct SimulatedMachine {
+  int multiprocessors = 0;
+  std::uint64_t l2_bytes = 0;
+  int shrink_factor = 1;  // As in Options::ShrinkMachine.
+};
+
 // Everything that a backend reports about one piece of work. A Profile computes its metrics from
 // this.
 struct Measurement {
@@ -81,6 +102,8 @@ struct Measurement {
   // has a lower one, and no value for the metrics that were added since.
   int edition = 2;
   std::optional<Transfers> transfers;  // They belong to the whole work, so a filter unsets them.
+  std::vector<BufferTraffic> buffers;  // In the order in which they were named.
+  std::optional<SimulatedMachine> simulated_machine;  // Set if a counter was simulated.
 };
 
 }  // namespace warpcheck

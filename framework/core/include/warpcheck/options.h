@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <initializer_list>
 #include <string>
@@ -10,14 +11,22 @@
 
 namespace warpcheck {
 
+// Some bytes of global memory that a test has given a name.
+struct NamedBuffer {
+  std::string name;
+  const void* start = nullptr;
+  std::size_t bytes = 0;
+};
+
 // Asks Measure for more than the exact metrics, which it always collects. Each setter changes the
 // object and returns it, so calls can be chained:
 //
 //   Measure(work, Options().Counters({"bank_reads"}).WarmCache());
 class Options {
  public:
-  // Adds hardware counters, by catalogue name or raw CUPTI name. A GPU reads only a few counters at
-  // a time, so the work may then run more than once.
+  // Adds metrics that are collected on request: footprints, and hardware counters by catalogue name
+  // or raw CUPTI name. A GPU reads only a few counters at a time, so the work may then run more
+  // than once.
   Options& Counters(std::initializer_list<std::string> names) & {
     return Counters(std::vector<std::string>(names));
   }
@@ -39,6 +48,20 @@ class Options {
     return *this;
   }
 
+  // Names some global memory, which may be a part of an allocation, so that Profile::Buffer can
+  // give the traffic on it. This also collects the footprints. Buffers must not overlap.
+  Options& Buffer(std::string name, const void* start, std::size_t bytes) & {
+    buffers_.push_back({std::move(name), start, bytes});
+    return *this;
+  }
+
+  // Has the model simulate its caches for a GPU with so many times fewer multiprocessors, and so
+  // many times less L2. A small input then overflows L2 as a large one does on the real GPU.
+  Options& ShrinkMachine(int factor) & {
+    shrink_factor_ = factor;
+    return *this;
+  }
+
   // The same setters for a temporary. The statement `options.WarmCache();` is useful, whereas
   // `Options().WarmCache();` has no effect, so only these warn when their result is dropped.
   [[nodiscard]] Options& Counters(std::initializer_list<std::string> names) && {
@@ -51,15 +74,23 @@ class Options {
     return BeforeEachRun(std::move(restore_inputs));
   }
   [[nodiscard]] Options& WarmCache() && { return WarmCache(); }
+  [[nodiscard]] Options& Buffer(std::string name, const void* start, std::size_t bytes) && {
+    return Buffer(std::move(name), start, bytes);
+  }
+  [[nodiscard]] Options& ShrinkMachine(int factor) && { return ShrinkMachine(factor); }
 
   [[nodiscard]] const std::vector<std::string>& counters() const { return counters_; }
   [[nodiscard]] const std::function<void()>& before_each_run() const { return before_each_run_; }
   [[nodiscard]] bool warm_cache() const { return warm_cache_; }
+  [[nodiscard]] const std::vector<NamedBuffer>& buffers() const { return buffers_; }
+  [[nodiscard]] int shrink_factor() const { return shrink_factor_; }
 
  private:
   std::vector<std::string> counters_;
   std::function<void()> before_each_run_ = [] {};
   bool warm_cache_ = false;
+  std::vector<NamedBuffer> buffers_;
+  int shrink_factor_ = 1;
 };
 
 }  // namespace warpcheck

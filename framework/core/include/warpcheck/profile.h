@@ -65,6 +65,8 @@ class WARPCHECK_API Profile {
   Profile Except(std::string_view tag) const;
   // The kernels with this unqualified name, or whose name matches this glob.
   Profile Kernel(std::string_view pattern) const;
+  // The traffic on a buffer that Options::Buffer has named, with that buffer's footprints.
+  Profile Buffer(std::string_view name) const;
 
   // Acknowledges traffic that no metric covers, so that the metrics give what was counted.
   [[nodiscard]] Profile CountedOnly() const;
