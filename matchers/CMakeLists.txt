@@ -2,9 +2,13 @@
 # judging.
 
 # One EXPECT_ and one ASSERT_ macro for each row of the catalogue.
-set(catalogue "${warpcheck_SOURCE_DIR}/framework/core/catalogue.cc")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${catalogue}")
-file(STRINGS "${catalogue}" rows REGEX "\\.name = \"[a-z0-9_]+\"")
+set(rows "")
+foreach(table exact launch requested)
+  set(table "${warpcheck_SOURCE_DIR}/framework/core/metrics/${table}.cc")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
+  file(STRINGS "${table}" names REGEX "\\.name = \"[a-z0-9_]+\"")
+  list(APPEND rows ${names})
+endforeach()
 set(METRIC_MACROS "")
 foreach(row IN LISTS rows)
   string(REGEX REPLACE ".*\\.name = \"([a-z0-9_]+)\".*" "\\1" metric "${row}")

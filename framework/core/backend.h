@@ -46,8 +46,9 @@ class Backend {
   //
   // The result's origin.backend must be the name in the backend's row of core/backends.h.
   //
-  // The caller has checked `options.counters()`: each is named once, and is either a hardware
-  // metric of the catalogue or spelt like a raw CUPTI name.
+  // The caller has checked `options.counters()`: each is named once, and is a hardware metric
+  // of the catalogue, a footprint, or spelt like a raw CUPTI name. Only a backend that sees
+  // addresses is given footprints or buffers, for which it has memory/cache/footprints.h.
   virtual Measurement Measure(const std::function<void()>& work, const Options& options) = 0;
 
   // Counts every launch from now until StopWatching, for work that is not a function: a whole test,

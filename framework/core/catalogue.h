@@ -1,6 +1,6 @@
 // The catalogue: the name, meaning and formula of every metric. Profiles, matchers, baselines,
-// `warpcheck metrics` and the EXPECT_ macros all go by it, so a new metric is one row of the table
-// in catalogue.cc.
+// `warpcheck metrics` and the EXPECT_ macros all go by it, so a new metric is one row of a table
+// in core/metrics.
 
 #pragma once
 
@@ -16,9 +16,9 @@ namespace warpcheck::internal {
 
 // Exact metrics are the same on every run and are always collected. So are those of the launch,
 // which say how the kernels were run and fed, but a backend may be unable to tell some of them.
-// Resources are what a kernel was built with. Hardware counters are collected on request, and vary
-// from run to run.
-enum class MetricClass { kExact, kLaunch, kResource, kHardware };
+// Resources are what a kernel was built with. Footprints and hardware counters are collected on
+// request. The former are exact but need addresses, and the latter vary from run to run.
+enum class MetricClass { kExact, kLaunch, kResource, kFootprint, kHardware };
 // The direction in which a change of a metric is a regression.
 enum class Worse { kHigher, kLower, kUnknown };
 
@@ -87,6 +87,8 @@ struct Metric {
   // Returns nothing if the value is not known for every kernel.
   std::optional<double> (*from_kernels)(std::span<const KernelInfo>) = nullptr;
   std::uint64_t Transfers::* from_transfers = nullptr;
+  // Loads or stores. The backend puts that footprint in Measurement::counters.
+  std::optional<Kind> from_footprint;
   // Chips name some counters differently. The first of these that the chip has is used.
   std::vector<CounterSource> from_counters;
   // For a metric that the model can work out from its sites and a GPU cannot, how it does so.

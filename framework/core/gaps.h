@@ -22,8 +22,11 @@ bool IsCountedOnly(const Measurement& measurement);
 // Whether the Profile has traffic of this sort that no site counts.
 bool HasGap(const Profile& profile, const Traffic& traffic);
 
-// Throws an Error if the Profile has such a gap. `subject` is what cannot be given or judged
-// because of it: "gld_transactions" or "IsCoalesced()".
+// Throws an Error which says that `subject` cannot be given or judged because of the gap. It is
+// "gld_transactions" or "IsCoalesced()", for instance.
+[[noreturn]] void ThrowForGap(const Gap& gap, const Origin& origin, std::string_view subject);
+
+// Throws that Error if the Profile has a gap of this sort.
 void RequireNoGap(const Profile& profile, const Traffic& traffic, std::string_view subject);
 
 // Like RequireNoGap, but also throws if a site of this sort has requests and no cost, unless that

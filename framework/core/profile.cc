@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/backends.h"
+#include "core/buffers.h"
 #include "core/catalogue.h"
 #include "core/describe.h"
 #include "core/gaps.h"
@@ -34,6 +35,7 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
     if (metric->edition > measurement.edition) return std::nullopt;
     if (const auto* formula = metric->FormulaOn(measurement.origin))
       return formula->Evaluate(measurement);
+    if (metric->from_footprint) return FootprintOf(measurement, *metric->from_footprint);
     if (metric->from_kernels != nullptr) return metric->from_kernels(measurement.kernels);
     const std::optional<Transfers>& transfers = measurement.transfers;
     if (metric->from_transfers != nullptr && transfers && !transfers->uncounted_call)
@@ -67,6 +69,8 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
         "{} was not measured: an older warpcheck saved this Profile ({}). Measure the work again.",
         name, origin));
   }
+  if (metric != nullptr && metric->from_footprint)
+    ThrowWhyNoFootprint(measurement, *metric->from_footprint, name);
   if (metric != nullptr && metric->from_sites) {
     const Traffic& traffic = metric->from_sites->traffic;
     RequireCosts(profile, traffic, name);
@@ -131,14 +135,17 @@ bool HasGap(const Profile& profile, const Traffic& traffic) {
   return FindGap(profile.measurement(), traffic) != nullptr;
 }
 
+void ThrowForGap(const Gap& gap, const Origin& origin, std::string_view subject) {
+  throw Error(fmt::format(
+      "{} would be incomplete: {} has {} {}s that are not counted, from {} ({}). {}To go by the "
+      "counted instructions alone, use p.CountedOnly().",
+      subject, ShortKernelName(gap.kernel), Name(gap.space), Name(gap.kind), gap.cause,
+      Describe(origin), gap.remedy ? *gap.remedy + " " : ""));
+}
+
 void RequireNoGap(const Profile& profile, const Traffic& traffic, std::string_view subject) {
-  if (const Gap* gap = FindGap(profile.measurement(), traffic)) {
-    throw Error(fmt::format(
-        "{} would be incomplete: {} has {} {}s that are not counted, from {} ({}). {}To go by the "
-        "counted instructions alone, use p.CountedOnly().",
-        subject, ShortKernelName(gap->kernel), Name(gap->space), Name(gap->kind), gap->cause,
-        Describe(profile.origin()), gap->remedy ? *gap->remedy + " " : ""));
-  }
+  if (const Gap* gap = FindGap(profile.measurement(), traffic))
+    ThrowForGap(*gap, profile.origin(), subject);
 }
 
 // Of the sites whose costs are asked for, only a cp.async's can lack one.

@@ -41,6 +41,18 @@ bool NameOrScopeMatches(const std::string& pattern, const KernelInfo& kernel) {
   return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
+std::string ExplainUnknownBuffer(const Measurement& measurement, std::string_view name) {
+  if (measurement.is_of_one_buffer) return "it has the traffic of another buffer alone.";
+  std::vector<std::string_view> names;
+  for (const BufferTraffic& buffer : measurement.buffers) names.push_back(buffer.name);
+  if (names.empty()) {
+    return fmt::format(
+        "no buffer was named. Name it: Measure(work, Options().Buffer(\"{}\", pointer, bytes)).",
+        name);
+  }
+  return fmt::format("no buffer has that name. There are: \"{}\".", fmt::join(names, "\", \""));
+}
+
 }  // namespace
 
 void RemoveKernels(Measurement& measurement, std::span<const std::string> globs) {
@@ -157,6 +169,28 @@ Profile Profile::Kernel(std::string_view pattern) const {
   Measurement narrowed = internal::Narrow(
       from, filter, [&](const auto& access) { return functions.contains(access.kernel); });
   std::erase_if(narrowed.kernels, std::not_fn(matches));
+  return Profile(std::move(narrowed));
+}
+
+Profile Profile::Buffer(std::string_view name) const {
+  const Measurement& from = measurement();
+  const std::string filter = fmt::format("Buffer(\"{}\")", name);
+  const auto buffer = std::ranges::find(from.buffers, name, &BufferTraffic::name);
+  if (buffer == from.buffers.end()) {
+    internal::RefuseFilter(from, filter, internal::ExplainUnknownBuffer(from, name));
+  }
+  // Only the buffer's own sites are copied, since a report asks for each buffer in turn.
+  Measurement narrowed{.origin = from.origin,
+                       .kernels = from.kernels,
+                       .sites = buffer->sites,
+                       .gaps = internal::UnseenGlobalTraffic(from),
+                       .filters = from.filters,
+                       .warnings = from.warnings,
+                       .edition = from.edition,
+                       .buffers = {*buffer},
+                       .is_of_one_buffer = true};
+  for (KernelInfo& kernel : narrowed.kernels) kernel.spilled_bytes.reset();
+  narrowed.filters.push_back(filter);
   return Profile(std::move(narrowed));
 }
 

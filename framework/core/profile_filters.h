@@ -9,6 +9,8 @@
 
 #include <warpcheck/profile.h>
 
+#include "core/buffers.h"
+
 namespace warpcheck::internal {
 
 // Throws an Error which says that the filter cannot be applied, and why.
@@ -24,8 +26,8 @@ void RequireSomeSite(const Measurement& from, std::string_view filter, const Mea
 void RemoveKernels(Measurement& measurement, std::span<const std::string> globs);
 
 // Returns a copy with only the sites, gaps and spills that `keep` accepts, and no hardware
-// counters or transfers. `keep` is called with each Site and each Gap. `filter` is the call as the
-// user wrote it.
+// counters or transfers. `keep` is called with each Site, the buffers' too, and each Gap. `filter`
+// is the call as the user wrote it.
 template <typename Keep>
 Measurement Narrow(const Measurement& from, const std::string& filter, const Keep& keep) {
   Measurement narrowed = from;
@@ -39,6 +41,10 @@ Measurement Narrow(const Measurement& from, const std::string& filter, const Kee
   }
   narrowed.filters.push_back(filter);
   narrowed.counters.clear();
+  for (BufferTraffic& buffer : narrowed.buffers) {
+    std::erase_if(buffer.sites, [&](const Site& site) { return !keep(site); });
+  }
+  CarryFootprints(from, narrowed);
   narrowed.transfers.reset();
   return narrowed;
 }

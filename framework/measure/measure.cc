@@ -8,9 +8,11 @@
 
 #include <warpcheck/internal/observer.h>
 
+#include "core/buffers.h"
 #include "core/catalogue.h"
 #include "core/describe.h"
 #include "measure/backend_choice.h"
+#include "memory/cache/footprints.h"
 
 namespace warpcheck {
 namespace internal {
@@ -38,19 +40,30 @@ class ExclusiveMeasurement {
 };
 
 // Drops repeats, and the metrics that every Profile has anyway.
-Options WithHardwareCountersOnly(const Options& options) {
+Options WithRequestedMetricsOnly(const Options& options) {
   std::vector<std::string> names;
   for (const std::string& name : options.counters()) {
     RequireKnownMetric(name);
     const Metric* metric = FindMetric(name);
-    const bool hardware = metric == nullptr || metric->metric_class == MetricClass::kHardware;
-    if (hardware && std::ranges::find(names, name) == names.end()) names.push_back(name);
+    const bool on_request = metric == nullptr || metric->from_footprint ||
+                            metric->metric_class == MetricClass::kHardware;
+    if (on_request && std::ranges::find(names, name) == names.end()) names.push_back(name);
   }
   Options result;
   if (options.warm_cache()) result.WarmCache();
   result.ShrinkMachine(options.shrink_factor());
   for (const auto& [name, start, bytes] : options.buffers()) result.Buffer(name, start, bytes);
   return result.Counters(names);
+}
+
+// Throws unless the buffers are sound, and the backend sees the addresses that the options need.
+void RequireServable(const Options& options, const BackendSpec& backend) {
+  if (!WantsFootprints(options)) return;
+  RequireSoundBuffers(options.buffers());
+  if (!backend.counts || backend.sees_addresses) return;
+  throw Error(fmt::format("{} need addresses, which the {} backend does not see. {}",
+                          options.buffers().empty() ? "Footprints" : "Named buffers", backend.name,
+                          kHowToSeeAddresses));
 }
 
 // Waits for the device, and throws if CUDA has an error, which that clears unless it is a fault.
@@ -98,11 +111,12 @@ void SetObserver(Observer* observer) { current_observer = observer; }
 Profile RunMeasurement(const std::function<void()>& work, const Options& options,
                        const Runtime& runtime) {
   const ExclusiveMeasurement exclusive;
-  Options request = WithHardwareCountersOnly(options);
+  Options request = WithRequestedMetricsOnly(options);
   request.BeforeEachRun(
       [&] { RunChecked(options.before_each_run(), runtime, "in BeforeEachRun"); });
   const auto checked_work = [&] { RunChecked(work, runtime, "in the measured work"); };
 
+  RequireServable(request, ChosenBackendSpec());
   Backend* backend = ChosenBackend();
   RequireNoCudaError(runtime, "before Measure");
   Observer* observer = current_observer;

@@ -1,5 +1,6 @@
 #include "report/profile_json.h"
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <utility>
@@ -138,6 +139,7 @@ void Members(auto& member, Tag<Site>, auto& site) {
   MemberUnless(member, "source_sectors", site.source_sectors, 0);
   MemberUnless(member, "ideal_source_sectors", site.ideal_source_sectors, 0);
   MemberUnless(member, "host_requests", site.host_requests, 0);
+  MemberUnless(member, "touched_sectors", site.touched_sectors, 0);
   StackMembers(member, site.stack);
   member("sample", site.sample);
   member("sized", site.sized);
@@ -151,6 +153,29 @@ void Members(auto& member, Tag<Gap>, auto& gap) {
   member("cause", gap.cause);
   StackMembers(member, gap.stack);
   member("remedy", gap.remedy);
+}
+
+void Members(auto& member, Tag<BufferTraffic>, auto& buffer) {
+  member("name", buffer.name);
+  member("bytes", buffer.bytes);
+  member("sectors", buffer.sectors);
+  member("load_footprint", buffer.load_footprint);
+  member("store_footprint", buffer.store_footprint);
+  member("sites", buffer.sites);
+}
+
+// The buffers are left out where none was named. The first overload is for writing, and the second
+// for reading.
+using NamedBuffers = std::optional<std::vector<BufferTraffic>>;
+
+void BuffersMember(auto& write, const std::vector<BufferTraffic>& buffers) {
+  write("buffers", buffers.empty() ? NamedBuffers() : buffers);
+}
+
+void BuffersMember(auto& read, std::vector<BufferTraffic>& buffers) {
+  NamedBuffers named;
+  read("buffers", named);
+  if (named) buffers = std::move(*named);
 }
 
 using ValuesByMetric = decltype(Measurement::counters);
@@ -171,6 +196,8 @@ void Members(auto& member, Tag<ProfileDocument>, auto& document) {
   member("gaps", document.measurement.gaps);
   member("counters", document.measurement.counters);
   member("transfers", document.measurement.transfers);
+  BuffersMember(member, document.measurement.buffers);
+  MemberUnless(member, "is_of_one_buffer", document.measurement.is_of_one_buffer, false);
   member("filters", document.measurement.filters);
   member("warnings", document.measurement.warnings);
   member("metrics", document.metrics);
@@ -190,6 +217,20 @@ bool IsUnknownMetric(std::string_view name) {
   return FindMetric(name) == nullptr && !IsRawCounterName(name);
 }
 
+void RequireSoundSites(const std::vector<Site>& sites, std::string_view path,
+                       const std::set<std::string_view>& functions) {
+  for (std::size_t i = 0; i < sites.size(); ++i) {
+    const Site& site = sites[i];
+    if (!functions.contains(site.kernel)) {
+      kProfileSource.Reject(
+          fmt::format("{}[{}] is in {}, which $.kernels lacks", path, i, site.kernel));
+    }
+    if (site.ideal_transactions > site.transactions) {
+      kProfileSource.Reject(fmt::format("{}[{}] has fewer transactions than its ideal", path, i));
+    }
+  }
+}
+
 void RequireConsistent(const Measurement& measurement) {
   const std::string& backend = measurement.origin.backend;
   if (!BackendNamed(backend).counts) {
@@ -206,19 +247,24 @@ void RequireConsistent(const Measurement& measurement) {
     functions.insert(kernel.name);
     functions.insert(kernel.shared_callees.begin(), kernel.shared_callees.end());
   }
-  for (std::size_t i = 0; i < measurement.sites.size(); ++i) {
-    const Site& site = measurement.sites[i];
-    if (!functions.contains(site.kernel)) {
-      kProfileSource.Reject(
-          fmt::format("$.sites[{}] is in {}, which $.kernels lacks", i, site.kernel));
-    }
-    if (site.ideal_transactions > site.transactions) {
-      kProfileSource.Reject(fmt::format("$.sites[{}] has fewer transactions than its ideal", i));
-    }
+  RequireSoundSites(measurement.sites, "$.sites", functions);
+  std::set<std::string_view> buffer_names;
+  for (std::size_t i = 0; i < measurement.buffers.size(); ++i) {
+    const BufferTraffic& buffer = measurement.buffers[i];
+    const std::string path = fmt::format("$.buffers[{}]", i);
+    if (buffer.name.empty() || !buffer_names.insert(buffer.name).second)
+      kProfileSource.Reject(path + " has no name of its own");
+    if (buffer.sectors == 0) kProfileSource.Reject(path + " has no sectors");
+    if (std::max(buffer.load_footprint, buffer.store_footprint) > buffer.sectors)
+      kProfileSource.Reject(path + " has a footprint of more than its sectors");
+    RequireSoundSites(buffer.sites, path + ".sites", functions);
   }
+  if (measurement.is_of_one_buffer && measurement.buffers.size() != 1)
+    kProfileSource.Reject("$.is_of_one_buffer is set, and $.buffers does not hold one");
   for (const auto& [name, value] : measurement.counters) {
     const Metric* metric = FindMetric(name);
-    if (metric != nullptr && metric->metric_class != MetricClass::kHardware) {
+    if (metric != nullptr && metric->metric_class != MetricClass::kHardware &&
+        !metric->from_footprint) {
       kProfileSource.Reject(fmt::format("$.counters.{} is not a hardware counter", name));
     }
   }

@@ -135,7 +135,7 @@ TARGETS = (
         "expectations",
         expectations,
         1024,
-        ("baseline/files/expectations.cc", "core/catalogue.cc"),
+        ("baseline/files/expectations.cc", "core/metrics/*.cc"),
         (*LIMITS, b'"""', b"'''", b"\r\n", b"\\\n", b"\\u00e9", b"\xc2\xa0", b"inf", b"1979-05-27"),
     ),
     Target(

@@ -346,7 +346,7 @@ KernelEntry* BaselineEntry::FindKernel(std::string_view label) {
 
 bool IsOfWholeWork(std::string_view metric) {
   const Metric* row = FindMetric(metric);
-  if (row == nullptr || row->from_transfers != nullptr) return true;
+  if (row == nullptr || row->from_transfers != nullptr || row->from_footprint) return true;
   return row->metric_class == MetricClass::kHardware && !row->is_exact_with_addresses;
 }
 

@@ -15,9 +15,9 @@
 namespace warpcheck::internal::cli {
 namespace {
 
-constexpr std::string_view kClassNames[] = {"exact", "launch", "resource", "hardware"};
+constexpr std::string_view kClassNames[] = {"exact", "launch", "resource", "footprint", "hardware"};
 constexpr std::string_view kClassTitles[] = {"Exact metrics", "Metrics of the launch", "Resources",
-                                             "Hardware counters"};
+                                             "Footprints", "Hardware counters"};
 
 std::string Lower(std::string text) {
   for (char& letter : text)

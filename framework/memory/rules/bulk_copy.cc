@@ -45,8 +45,13 @@ Cost BulkCopyCost(const BulkCopy& copy) {
       bytes += range.bytes;
     }
   }
+  U64 touched = 0;
+  for (const ByteRange& range : copy.ranges) {
+    touched += (range.end() - 1) / kSectorBytes - range.address / kSectorBytes + 1;
+  }
   return {.transactions = sectors * copy.receivers,
-          .ideal_transactions = (bytes + kSectorBytes - 1) / kSectorBytes * copy.receivers};
+          .ideal_transactions = (bytes + kSectorBytes - 1) / kSectorBytes * copy.receivers,
+          .touched_sectors = touched};
 }
 
 }  // namespace warpcheck::internal

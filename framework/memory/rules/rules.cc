@@ -92,6 +92,7 @@ void AddTo(Site& site, const Cost& cost) {
   site.lines += cost.lines;
   site.lanes += cost.lanes;
   site.collisions += cost.collisions;
+  site.touched_sectors += cost.touched_sectors;
   if (cost.sized.bytes_requested == 0) return;
   if (!site.sized) site.sized.emplace();
   site.sized->Add(cost.sized);

@@ -65,6 +65,7 @@ struct Cost {
   std::uint64_t lines = 0;
   std::uint64_t lanes = 0;
   std::uint64_t collisions = 0;
+  std::uint64_t touched_sectors = 0;
   std::uint64_t bank_reads = 0;  // Not part of a Site: a measurement has only its total.
   SizedTraffic sized;            // All zero from Volta on, and in shared memory.
 
@@ -75,6 +76,7 @@ struct Cost {
     lines += other.lines * times;
     lanes += other.lanes * times;
     collisions += other.collisions * times;
+    touched_sectors += other.touched_sectors * times;
     bank_reads += other.bank_reads * times;
     sized.Add(other.sized, times);
   }

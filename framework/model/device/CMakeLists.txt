@@ -3,4 +3,4 @@
 _warpcheck_folder(
   SOURCES allocations.cc architecture.cc arrays.cc capture.cc device.cc faults.cc graph.cc
     checked_launch.cc model_backend.cc properties.cc recording.cc transfers.cc
-  USES chips model/loader model/texture)
+  USES chips memory/cache model/loader model/texture)

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/buffers.h"
 #include "core/catalogue.h"
 #include "core/describe.h"
 #include "core/kernel_name.h"
@@ -39,6 +40,7 @@ const Metric* MetricOfCounter(std::string_view name) {
 void RequireModelledCounters(const Options& options, Device& device) {
   const auto lock = device.Lock();
   for (const std::string& name : options.counters()) {
+    if (IsFootprint(name)) continue;
     const Metric* metric = MetricOfCounter(name);
     if (metric == nullptr || (metric->name != kBankReads && !metric->modelled)) {
       RefuseCounter(name, "the model has no caches, and cannot work out this hardware counter",
@@ -105,12 +107,15 @@ class RecordingBackend final : public Backend {
       const DeviceOverride unwatched(device_, &Device::watch, nullptr);
       options.before_each_run()();
     }
-    Recording recording(device_);
+    std::optional<Footprints> footprints;
+    if (WantsFootprints(options)) footprints.emplace(options);
+    Recording recording(device_, footprints ? &*footprints : nullptr);
     const DeviceOverride recorded(device_, &Device::recording, &recording);
     work();
     Measurement result = recording.Result();
+    if (footprints) footprints->Complete(result);
     for (const std::string& name : options.counters()) {
-      result.counters[name] = ValueOfCounter(name, result, recording);
+      if (!IsFootprint(name)) result.counters[name] = ValueOfCounter(name, result, recording);
     }
     return result;
   }

@@ -68,7 +68,8 @@ std::vector<KernelInfo> MergeNamesakes(const std::vector<KernelInfo>& kernels) {
 
 }  // namespace
 
-Recording::Recording(Device& device) : device_(device), rules_(RulesOf(device)) {}
+Recording::Recording(Device& device, Footprints* footprints)
+    : device_(device), rules_(RulesOf(device)), footprints_(footprints) {}
 
 void Recording::AddSpills(const LoadedKernel& loaded, Space space,
                           std::optional<std::uint64_t> bytes, std::string_view spills) {
@@ -91,6 +92,7 @@ void Recording::AddKernel(const LoadedKernel& loaded) {
   kernel.reads_constants = loaded.kernel->reads_constants;
   SitePricer& pricer = pricers_.emplace_back(loaded.name, rules_);
   if (use.has_no_stack) pricer.IgnoreLocalMemory();
+  if (footprints_ != nullptr) footprint_receivers_.emplace_back(*footprints_, rules_);
   if (use.spilled_bytes != 0) {
     kernel.spilled_bytes = use.spilled_bytes;
     AddSpills(loaded, Space::kLocal, use.spilled_bytes, "register spills");
@@ -119,7 +121,12 @@ std::vector<RequestReceiver*> Recording::Add(const LoadedKernel& loaded, const L
   AddLaunches(one, measurement_.kernels[index]);
   KeepLargest(one, largest_launches_[measurement_.kernels[index].symbol]);
   pricers_[index].SetHostMemory(device_.memory.HostRanges());
-  return {&pricers_[index]};
+  std::vector<RequestReceiver*> receivers = {&pricers_[index]};
+  if (footprints_ != nullptr) {
+    footprint_receivers_[index].SetHostMemory(device_.memory.HostRanges());
+    receivers.push_back(&footprint_receivers_[index]);
+  }
+  return receivers;
 }
 
 Measurement Recording::Result() const {
@@ -138,6 +145,7 @@ Measurement Recording::Result() const {
     kernel.threads_per_block = largest->second.threads_per_block;
   }
   for (Gap& spill : result.gaps) spill.kernel = names.at(spill.kernel);
+  if (footprints_ != nullptr) result.buffers.resize(footprints_->buffers().size());
   for (std::size_t i = 0; i < pricers_.size(); ++i) {
     const auto append = [&](auto found, auto& all) {
       for (auto& each : found) each.kernel = names.at(measurement_.kernels[i].symbol);
@@ -145,6 +153,9 @@ Measurement Recording::Result() const {
     };
     append(pricers_[i].Sites(), result.sites);
     append(pricers_[i].Gaps(), result.gaps);
+    for (std::size_t buffer = 0; buffer < result.buffers.size(); ++buffer) {
+      append(footprint_receivers_[i].SitesOf(buffer), result.buffers[buffer].sites);
+    }
   }
   return result;
 }

@@ -14,6 +14,7 @@
 #include <warpcheck/measurement.h>
 
 #include "core/backend.h"
+#include "memory/cache/footprint_receiver.h"
 #include "memory/stream/site_pricer.h"
 #include "model/device/device.h"
 
@@ -23,7 +24,8 @@ namespace warpcheck::internal::model {
 // sends that kernel's requests.
 class Recording {
  public:
-  explicit Recording(Device& device);
+  // It adds to `footprints` and follows their buffers, unless that is null.
+  explicit Recording(Device& device, Footprints* footprints = nullptr);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
@@ -34,7 +36,7 @@ class Recording {
   // Where copies and fills add their bytes, under the device's lock.
   Transfers& transfers() { return *measurement_.transfers; }
 
-  // Returns all that has been counted so far, without hardware counters.
+  // Returns all that has been counted so far, without hardware counters and footprints.
   Measurement Result() const;
   std::uint64_t bank_reads() const;
 
@@ -46,10 +48,12 @@ class Recording {
 
   Device& device_;
   const MemoryRules& rules_;
+  Footprints* const footprints_;
   Measurement measurement_{.transfers = Transfers()};
   // These have an element for each of the measurement's kernels.
   std::vector<const LoadedKernel*> kernels_;
   std::deque<SitePricer> pricers_;
+  std::deque<FootprintReceiver> footprint_receivers_;   // Or none, without footprints.
   std::map<std::string, KernelInfo> largest_launches_;  // By symbol.
 };
 

@@ -24,7 +24,8 @@ TEST(Catalogue, GivesEachMetricOneNameAndOneSource) {
     EXPECT_TRUE(names.insert(metric.name).second);
     const bool needs_addresses = !is_hardware && metric.modelled;
     EXPECT_EQ(metric.from_sites.has_value() + (metric.from_kernels != nullptr) +
-                  (metric.from_transfers != nullptr) + needs_addresses,
+                  (metric.from_transfers != nullptr) + metric.from_footprint.has_value() +
+                  needs_addresses,
               !is_hardware);
     EXPECT_EQ(metric.from_counters.empty(), !is_hardware);
     // These count what instructions ask for, whatever the caches hold.

@@ -103,6 +103,8 @@ struct Measurement {
   int edition = 2;
   std::optional<Transfers> transfers;  // They belong to the whole work, so a filter unsets them.
   std::vector<BufferTraffic> buffers;  // In the order in which they were named.
+  // Set by Profile::Buffer. That buffer is then the only one, and its sites are the measurement's.
+  bool is_of_one_buffer = false;
   std::optional<SimulatedMachine> simulated_machine;  // Set if a counter was simulated.
 };
 

@@ -53,7 +53,8 @@ class WARPCHECK_API Profile {
   std::vector<Site> sites() const&& { return measurement().sites; }
 
   // Filters. Each throws if it selects nothing. Hardware counters belong to the whole measurement,
-  // so a narrowed Profile has none. They are not [[nodiscard]], since a test may call one for its
+  // so a narrowed Profile has none, and it has a footprint only if the filter kept all of the
+  // accesses that add to it, or none. They are not [[nodiscard]], since a test may call one for its
   // Error alone: EXPECT_THROW(p.Shared(), Error).
   Profile Global() const;
   Profile Shared() const;
@@ -65,7 +66,8 @@ class WARPCHECK_API Profile {
   Profile Except(std::string_view tag) const;
   // The kernels with this unqualified name, or whose name matches this glob.
   Profile Kernel(std::string_view pattern) const;
-  // The traffic on a buffer that Options::Buffer has named, with that buffer's footprints.
+  // The traffic on a buffer that Options::Buffer has named, with that buffer's footprints. If
+  // nothing touched the buffer, its counts are zero.
   Profile Buffer(std::string_view name) const;
 
   // Acknowledges traffic that no metric covers, so that the metrics give what was counted.

@@ -159,6 +159,9 @@ struct Site {
   std::uint64_t ideal_source_sectors = 0;
   // The requests that reached pinned or registered host memory, if the backend sees addresses.
   std::uint64_t host_requests = 0;
+  // For TMA, the sectors of global memory that its copies touch. Unlike `transactions`, this counts
+  // a multicast once, and leaves out the parts of a box that lie outside the tensor.
+  std::uint64_t touched_sectors = 0;
 
   std::uint64_t excess_transactions() const { return transactions - ideal_transactions; }
   // For global and local memory only. Efficiency is ideal_bytes() as a share of bytes_moved().

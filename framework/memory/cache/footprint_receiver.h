@@ -1,0 +1,48 @@
+// The receiver that finds footprints, and the traffic on each named buffer.
+
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "memory/cache/footprints.h"
+#include "memory/stream/request_stream.h"
+#include "memory/stream/site_pricer.h"
+
+namespace warpcheck::internal {
+
+// Adds the sectors that one kernel's requests touch to a measurement's Footprints, and prices the
+// lanes that reach each buffer as if the others had been inactive.
+//
+// It must outlive its channels, and may be read only between launches.
+class FootprintReceiver final : public RequestReceiver {
+ public:
+  FootprintReceiver(Footprints& footprints, const MemoryRules& rules)
+      : footprints_(footprints), rules_(rules) {}
+
+  // As in SitePricer.
+  void SetHostMemory(std::map<U64, U64> ranges);
+
+  std::unique_ptr<RequestChannel> Open() override;
+
+  // The sites in global memory that reached a buffer, in program order and with no kernel's name.
+  std::vector<Site> SitesOf(std::size_t buffer) const;
+
+ private:
+  class Channel;
+
+  std::unique_ptr<RequestChannel> OpenPricer(std::size_t buffer);
+
+  Footprints& footprints_;
+  const MemoryRules& rules_;
+  std::map<U64, U64> host_memory_;
+
+  std::mutex mutex_;                           // For channels that reach a buffer at the same time.
+  std::map<std::size_t, SitePricer> pricers_;  // For the buffers that have been reached.
+};
+
+}  // namespace warpcheck::internal

@@ -1,0 +1,62 @@
+// A set of 32-byte sectors of global memory.
+
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <unordered_map>
+
+#include <warpcheck/site.h>
+
+#include "core/integers.h"
+
+namespace warpcheck::internal {
+
+// A sparse bitmap with a bit for each sector. A sector's number is its address divided by 32. The
+// set has 8 KiB for each page, or aligned 2 MiB of addresses, in which it holds a sector.
+//
+//   SectorSet read;
+//   read.AddBytes(address, 128);
+//   const U64 footprint = read.Count();
+class SectorSet {
+ public:
+  static constexpr U64 kPageBytes = 2 << 20;
+  static constexpr U64 kSectorsInWord = 64;
+  static constexpr std::size_t kPageWords = kPageBytes / kSectorBytes / kSectorsInWord;
+
+  // Adds sector 64 * word + n for each bit n.
+  void AddWord(U64 word, U64 bits) { PageAt(word / kPageWords)[word % kPageWords] |= bits; }
+  void Add(U64 sector) { AddWord(sector / kSectorsInWord, U64{1} << sector % kSectorsInWord); }
+  // Adds the sectors that hold any of these bytes.
+  void AddBytes(U64 address, U64 bytes);
+  // Adds the sectors of the page that starts at the address page * kPageBytes. Bit n of word w is
+  // its sector 64 * w + n.
+  void AddPage(U64 page, std::span<const U64, kPageWords> words);
+  void Add(const SectorSet& other);
+
+  U64 Count() const;
+
+ private:
+  using Page = std::array<U64, kPageWords>;
+
+  struct RecentPage {
+    U64 number = ~U64{0};
+    Page* page = nullptr;
+  };
+
+  Page& PageAt(U64 number) {
+    RecentPage& recent = recent_[number % recent_.size()];
+    if (recent.number != number) [[unlikely]] {
+      recent = {number, &FindOrMakePage(number)};
+    }
+    return *recent.page;
+  }
+  Page& FindOrMakePage(U64 number);
+
+  std::unordered_map<U64, std::unique_ptr<Page>> pages_;
+  std::array<RecentPage, 32> recent_;  // Spares most accesses the search of pages_.
+};
+
+}  // namespace warpcheck::internal
