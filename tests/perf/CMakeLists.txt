@@ -11,6 +11,12 @@ target_include_directories(repeat_kernel PRIVATE "${warpcheck_SOURCE_DIR}/tests"
 target_link_libraries(repeat_kernel PRIVATE warpcheck::kernels)
 warpcheck_enable(repeat_kernel)
 
+add_executable(many_launches many_launches.cc)
+_warpcheck_own_target(many_launches)
+target_include_directories(many_launches PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+target_link_libraries(many_launches PRIVATE warpcheck::kernels)
+warpcheck_enable(many_launches)
+
 add_executable(versus_event_loop versus_event_loop.cc)
 _warpcheck_own_target(versus_event_loop)
 target_include_directories(versus_event_loop PRIVATE "${warpcheck_SOURCE_DIR}/tests")

@@ -42,6 +42,16 @@ TEST_F(Runs, CopiesAndMemsetsAreNotCountedByTheHardware) {
   EXPECT_METRIC(p, kStoreSectors, Eq(kSectors));
 }
 
+TEST_F(Runs, TheHardwareCountsMoreLaunchesThanOneBatchHolds) {
+  WARPCHECK_REQUIRE_GPU();
+  constexpr int kLaunches = 600;
+  const auto work = [&] {
+    for (int i = 0; i < kLaunches; ++i) ReadAmongCopies();
+  };
+  const Profile p = Measure(work, Options().Counters({kStoreSectors}));
+  EXPECT_METRIC(p, kStoreSectors, Eq(kLaunches * kSectors));
+}
+
 TEST_F(Runs, BeforeEachRunComesFirstAndIsNotCounted) {
   const Profile p = IncrementFromFive(Options());
   ExpectOutput(6);

@@ -38,13 +38,6 @@ Launches AllLaunches(std::span<const Segment> segments) {
   return all;
 }
 
-bool SameLaunches(const Launches& launches, const Launches& first_run) {
-  return std::ranges::equal(launches, first_run, [](const auto& now, const auto& first) {
-    return now.first == first.first && now.second.launches == first.second.launches &&
-           now.second.warps == first.second.warps;
-  });
-}
-
 // Returns the checksum by which CUPTI's records name a cubin.
 std::uint32_t CubinCrc(const Cupti& cupti, Bytes cubin) {
   const CUpti_GetCubinCrcParams params{
@@ -147,9 +140,9 @@ class CuptiBackend final : public Backend {
 
   // What is kept open between measurements that ask for hardware counters, until Release().
   struct HardwareCounters {
-    HardwareCounters(const Cupti& cupti, const GpuContext& gpu, const RangePlan& plan,
+    HardwareCounters(const Libraries& libraries, const GpuContext& gpu, const RangePlan& plan,
                      Seconds busy_timeout)
-        : context(gpu.handle), profiler(cupti, gpu, plan, busy_timeout) {}
+        : context(gpu.handle), profiler(libraries, gpu, plan, busy_timeout) {}
 
     CUcontext context;
     RangeProfiler profiler;
@@ -229,9 +222,8 @@ class CuptiBackend final : public Backend {
     runs_.SwitchOff();  // The two kinds of counter can only take turns.
     if (hardware_ && hardware_->context == gpu.handle && hardware_->profiler.Serves(plan)) return;
     Release();
-    plan.ranges += spare_room;
-    hardware_ =
-        std::make_shared<HardwareCounters>(libraries_.cupti, gpu, plan, settings_().busy_timeout);
+    plan.spare_room = spare_room;
+    hardware_ = std::make_shared<HardwareCounters>(libraries_, gpu, plan, settings_().busy_timeout);
   }
 
   std::map<std::string, double, std::less<>> ReadHardwareCounters(const CountedContext& context,
@@ -253,13 +245,21 @@ class CuptiBackend final : public Backend {
       if (!hardware->scrubber) hardware->scrubber.emplace(libraries_.driver, gpu.l2_bytes);
       hardware->scrubber->Scrub();
     };
-    return hardware->profiler.Collect(plan.ranges, settings_().busy_timeout, prepare, [&] {
-      const Watcher::RunRules run{.context = gpu.handle, .kernels_only = !plan.range_per_launch};
+    const auto run_again = [&](const RangeProfiler::BeforeLaunch& before_launch) {
+      Watcher::RunRules run{.context = gpu.handle, .kernels_only = !plan.range_per_launch};
+      if (before_launch) {
+        run.launches_in_turn = true;
+        run.before_launch = [&](const Launches& /*next*/, const Launches& so_far) {
+          before_launch(so_far);
+          return false;
+        };
+      }
       if (SameLaunches(watcher_.Watch(run, work), first_run)) return;
       throw Error(
           "Hardware counters need the work to run again, and it launched other kernels or grids "
           "than the first time. Restore its inputs and its state in Options().BeforeEachRun().");
-    });
+    };
+    return hardware->profiler.Collect(plan.ranges, settings_().busy_timeout, prepare, run_again);
   }
 
   const Libraries libraries_;

@@ -316,7 +316,8 @@ void Watcher::OnDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) 
   const std::string_view function = call.functionName;
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
   std::unique_lock lock(mutex_);
-  if (run_ && run_->is_open && (IsLaunch(function) || IsUnload(function))) TakeTurn(lock, entering);
+  const bool in_turn = run_ && (run_->is_open || run_->launches_in_turn);
+  if (in_turn && (IsLaunch(function) || IsUnload(function))) TakeTurn(lock, entering);
   if (const std::function<void()> action = std::exchange(before_next_use_, nullptr)) {
     awaits_exit_ = true;
     action();

@@ -44,6 +44,8 @@ class Watcher {
     // launches refused, and may destroy a context, before which `before_unload` is called. Its
     // threads launch in turn, and after a problem it calls `stop_counting` and logs no more.
     bool is_open = false;
+    // Whether the threads of a run that is not open must launch in turn as well.
+    bool launches_in_turn = false;
     // Called when a launch has returned, and for each copy or memset.
     std::function<void()> after_launch;
     std::function<void(const Transfers&)> after_transfer;
@@ -115,7 +117,7 @@ class Watcher {
   Launches launches_;
   Transfers transfers_;
   std::exception_ptr first_problem_;
-  std::optional<std::thread::id> launcher_;  // In an open run, the thread that is inside a launch.
+  std::optional<std::thread::id> launcher_;  // Where threads take turns, the one inside a launch.
   std::condition_variable_any launch_returned_;
 
   CUpti_SubscriberHandle subscriber_ = nullptr;

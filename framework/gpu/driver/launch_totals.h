@@ -56,4 +56,12 @@ struct LaunchTotals {
 // The totals of each kernel, by its mangled symbol.
 using Launches = std::map<std::string, LaunchTotals, std::less<>>;
 
+// Whether each kernel was launched as often in one as in the other, and with as many warps.
+inline bool SameLaunches(const Launches& some, const Launches& others) {
+  return std::ranges::equal(some, others, [](const auto& one, const auto& other) {
+    return one.first == other.first && one.second.launches == other.second.launches &&
+           one.second.warps == other.second.warps;
+  });
+}
+
 }  // namespace warpcheck::internal::gpu

@@ -26,7 +26,8 @@ foreach(variant sm_75 sm_90 newest debug)
 endforeach()
 
 _warpcheck_unit_test(cupti_test FOLDERS gpu/cupti report
-  SOURCES backend_test.cc fake_gpu.cc open_run_test.cc records_test.cc unclassed_test.cc ${cubins}
+  SOURCES backend_test.cc fake_gpu.cc many_launches_test.cc open_run_test.cc records_test.cc
+    unclassed_test.cc ${cubins}
   LIBRARIES CUPTI::headers)
 set_source_files_properties(records_test.cc unclassed_test.cc PROPERTIES
   COMPILE_DEFINITIONS WARPCHECK_CUBINS_DIR="${CMAKE_CURRENT_BINARY_DIR}")

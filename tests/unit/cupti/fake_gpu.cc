@@ -40,7 +40,7 @@ struct Internals {
   bool pushed = false;
   std::size_t room = 0;
   int pass = 0;
-  std::vector<int> ranges;  // The launches in each.
+  std::vector<int> ranges;  // The weight of the launches in each.
   std::vector<bool> graphs_patched = {false};
   CUgraphExec users_graph = nullptr;
 };
@@ -87,9 +87,9 @@ void RunKernel(bool patched, bool in_graph) {
   if (!gpu->collecting || state->pass != 0 || gpu->loses_ranges) return;
   if (gpu->is_cupti_12 && !state->pushed) return;
   if (!state->range_per_launch) {
-    ++state->ranges.back();
+    state->ranges.back() += gpu->weight;
   } else if (!in_graph && state->ranges.size() < state->room) {
-    state->ranges.push_back(1);
+    state->ranges.push_back(gpu->weight);
   }
 }
 
@@ -265,9 +265,11 @@ void DefineHardwareCounters(Cupti& cupti) {
   CUPTI(
       cuptiRangeProfilerSetConfig, (auto* p), state->pass = 0; if (state->room == 0) {
         state->room = p->maxRangesPerPass;
+        gpu->most_room = std::max(gpu->most_room, state->room);
         state->range_per_launch = p->range == CUPTI_AutoRange;
       });
-  CUPTI(cuptiRangeProfilerStart, (auto*), gpu->collecting = true);
+  CUPTI(cuptiRangeProfilerStart, (auto*),
+        if (std::exchange(gpu->collecting, true)) return CUPTI_ERROR_INVALID_OPERATION);
   CUPTI(cuptiRangeProfilerStop, (auto* p), gpu->collecting = false;
         p->isAllPassSubmitted = ++state->pass == gpu->passes);
   CUPTI(cuptiRangeProfilerPushRange, (auto*),

@@ -45,6 +45,7 @@ struct FakeGpu {
   double counter_per_launch = kCounterPerLaunch;
 
   int passes = 1;
+  int weight = 1;       // The next launch adds this many times as much to each hardware counter.
   unsigned blocks = 1;  // Of a launch. The instruction records are always those of one.
   bool capturing = false;
   int resident_blocks = 8;            // A multiprocessor holds 64 warps.
@@ -55,6 +56,7 @@ struct FakeGpu {
 
   int open_resources = 0;  // Subscriptions, host objects, sessions, memory, modules and graphs.
   int sessions_opened = 0;
+  std::size_t most_room = 0;  // The ranges that any session has had room for.
   int times_enabled = 0;
   int patched_launches = 0;
   int scrubs = 0;
