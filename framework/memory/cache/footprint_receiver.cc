@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "memory/cache/pattern_extent.h"
-#include "memory/rules/async_copy.h"
 #include "memory/rules/bulk_copy.h"
+#include "memory/rules/rules.h"
 
 namespace warpcheck::internal {
 

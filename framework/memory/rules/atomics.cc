@@ -1,11 +1,7 @@
 #include "memory/rules/atomics.h"
 
-#include <array>
-#include <bit>
-#include <utility>
-
-#include "memory/rules/lanes.h"
-#include "memory/rules/touched_cells.h"
+#include "memory/rules/host_warp.h"
+#include "memory/rules/volta_prices.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -14,30 +10,14 @@ using Charge = std::function<void(const Access&, const Request&)>;
 using Loop = AtomicLowering::Loop;
 using OneLane = AtomicLowering::OneLane;
 
-bool HasOneAddress(const Request& request) {
-  bool same = true;
-  for (const int lane : Lanes(request.active)) {
-    same &= request.addresses[lane] == request.addresses[FirstLane(request.active)];
-  }
-  return same;
-}
-
 Access SwapOf(Space space, int width) {
   return {
       .space = space, .kind = Kind::kAtomic, .width = width, .atomic = AtomicForm::kCompareAndSwap};
 }
 
-// In each round the swap is tried for one lane in each bank, and the others fail at once. A
-// 64-bit swap serves each half of the warp by itself.
 void SpinInShared(const Access& access, const Request& request, const Charge& charge) {
   for (Mask waiting = request.active; waiting != 0;) {
-    Mask tried = 0;
-    std::array<Mask, 2> banks{};
-    for (const int lane : Lanes(waiting)) {
-      Mask& taken = banks[access.width > kWordBytes ? lane / kHalfWarp : 0];
-      const Mask bank = LaneBit(static_cast<int>(request.addresses[lane] / kWordBytes % kLanes));
-      if ((std::exchange(taken, taken | bank) & bank) == 0) tried |= LaneBit(lane);
-    }
+    const Mask tried = LanesThatTryToSwap(HostWarp(request), waiting, access.width);
     charge({Space::kShared, Kind::kLoad, access.width}, {request.addresses, waiting});
     charge(SwapOf(Space::kShared, access.width), {request.addresses, tried});
     waiting &= ~(access.width > kWordBytes ? FirstAtEachAddress(request.addresses, tried) : tried);
@@ -79,27 +59,13 @@ void SwapHalfWords(const Access& access, const Request& request, const Charge& c
 
 }  // namespace
 
-U64 CollisionsOf(const Request& request) {
-  // Each round serves one lane at each address, and sends each sector that has such a lane.
-  U64 collisions = 0;
-  Mask waiting = request.active & ~FirstAtEachAddress(request.addresses, request.active);
-  if (waiting == 0) return 0;
-  Addresses sectors;
-  for (int lane = 0; lane < kLanes; ++lane) sectors[lane] = request.addresses[lane] / kSectorBytes;
-  while (waiting != 0) {
-    const Mask served = FirstAtEachAddress(request.addresses, waiting);
-    collisions += std::popcount(FirstAtEachAddress(sectors, served));
-    waiting &= ~served;
-  }
-  return collisions;
-}
-
 void ForEachRequestOfAtomic(const AtomicLowering& lowering, const Access& access, Request request,
                             const Charge& charge) {
   const bool by_one_lane =
       lowering.one_lane == OneLane::kAlways ||
       (lowering.one_lane == OneLane::kInAWholeWarp && request.active == kAllLanes);
-  if (by_one_lane && HasOneAddress(request)) request.active = LaneBit(FirstLane(request.active));
+  if (by_one_lane && HostWarp(request).HaveOneAddress(request.active))
+    request.active = LaneBit(FirstLane(request.active));
   if (!lowering.LoopsIn(access.space)) return charge(access, request);
   if (lowering.loop == Loop::kOnHalfWord) {
     SwapHalfWords(access, request, [&](Access part, const Request& made) {

@@ -34,10 +34,6 @@ struct AtomicLowering {
   }
 };
 
-// Lanes of a global atomic that have the same address take turns, and their sector goes to L2 again
-// for each turn. Returns how many times that happens in one request.
-U64 CollisionsOf(const Request& request);
-
 // Calls `charge` with each request that a warp makes for one atomic. Only its own lanes make a lane
 // retry here, though on a GPU other warps can too.
 void ForEachRequestOfAtomic(const AtomicLowering& lowering, const Access& access, Request request,

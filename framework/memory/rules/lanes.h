@@ -8,6 +8,13 @@
 
 #include "core/integers.h"
 
+// Marks a function that the patches of the `trace` backend call on a GPU.
+#ifdef __CUDACC__
+#define WARPCHECK_HOST_DEVICE __host__ __device__
+#else
+#define WARPCHECK_HOST_DEVICE
+#endif
+
 namespace warpcheck::internal {
 
 inline constexpr int kLanes = 32;
@@ -20,8 +27,23 @@ inline constexpr Mask kAllLanes = ~Mask{0};
 using Addresses = std::array<U64, kLanes>;  // One for each lane.
 
 constexpr Mask LaneBit(int lane) { return Mask{1} << lane; }
-inline bool Has(Mask mask, int lane) { return (mask >> lane & 1) != 0; }
-inline int FirstLane(Mask mask) { return std::countr_zero(mask); }
+constexpr bool Has(Mask mask, int lane) { return (mask >> lane & 1) != 0; }
+
+WARPCHECK_HOST_DEVICE inline int FirstLane(Mask mask) {
+#ifdef __CUDA_ARCH__
+  return __clz(static_cast<int>(__brev(mask)));
+#else
+  return std::countr_zero(mask);
+#endif
+}
+
+WARPCHECK_HOST_DEVICE inline int CountOf(Mask mask) {
+#ifdef __CUDA_ARCH__
+  return __popc(mask);
+#else
+  return std::popcount(mask);
+#endif
+}
 
 // The lanes of a mask as a range, lowest first: `for (int lane : Lanes(mask))`.
 class Lanes {

@@ -1,57 +1,56 @@
 #include "memory/rules/rules.h"
 
-#include <bit>
-
 #include "memory/rules/async_copy.h"
-#include "memory/rules/atomics.h"
 #include "memory/rules/bulk_copy.h"
 #include "memory/rules/constants.h"
-#include "memory/rules/touched_cells.h"
+#include "memory/rules/host_warp.h"
 #include "memory/rules/wgmma_operands.h"
 
 namespace warpcheck::internal {
 namespace {
 
-// Word n of every lane's local memory lies in line n, so a wider access is one access a word.
+// Adds the bank reads to the cost of a plain access, or of the global side of a cp.async.
+Cost WithBankReads(Cost cost, const MemoryRules& rules, const Access& access,
+                   const Request& request) {
+  if (rules.bank_reads != nullptr) cost.bank_reads = rules.bank_reads(access, request);
+  return cost;
+}
+
+Cost GlobalCost(const MemoryRules& rules, const Access& access, const Request& request) {
+  Cost cost = WithBankReads(rules.global(access, request), rules, access, request);
+  if (access.kind == Kind::kAtomic) {
+    cost.lanes = CountOf(request.active);
+    cost.collisions = CollisionsOf(HostWarp(request), request.active);
+  }
+  return cost;
+}
+
 Cost LocalCost(const MemoryRules& rules, const Access& access, const Request& request) {
-  std::array<std::uint64_t, kLanes> interleaved;
+  Addresses interleaved;
   for (int lane = 0; lane < kLanes; ++lane) {
-    interleaved[lane] = request.addresses[lane] / kWordBytes * kLineBytes + lane * kWordBytes;
+    interleaved[lane] = InterleavedAddress(request.addresses[lane], lane);
   }
   const Access word{Space::kLocal, access.kind, std::min(access.width, kWordBytes)};
   Cost cost;
-  cost.Add(rules.global(word, {interleaved, request.active}),
+  cost.Add(GlobalCost(rules, word, {interleaved, request.active}),
            std::max(1, access.width / kWordBytes));
   cost.ideal_transactions = cost.transactions;  // A GPU reports no ideal for local memory.
   cost.lines = 0;
   return cost;
 }
 
-// Each matrix is a request of its own, for eight rows of 16 bytes.
-Cost MatrixCost(const Access& access, const Request& request) {
-  constexpr int kRows = 8;
-  constexpr int kRowBytes = 16;
-  Cost cost;
-  ForEachGroup(~0U >> (kLanes - kRows * access.matrices), kRows, [&](std::uint32_t lanes) {
-    const TouchedCells touched(request, lanes, kRowBytes);
-    cost.transactions += touched.Depth();
-    cost.ideal_transactions += 1;
-    if (access.kind == Kind::kLoad) cost.bank_reads += touched.Cells();
-  });
-  return cost;
+Cost PlainCost(const MemoryRules& rules, const Access& access, const Request& request) {
+  if (access.space == Space::kGlobal) return GlobalCost(rules, access, request);
+  if (access.space == Space::kLocal) return LocalCost(rules, access, request);
+  const Cost cost = access.matrices > 0 ? AsCost(MatrixPrice(HostWarp(request), access.matrices))
+                                        : rules.shared(access, request);
+  return WithBankReads(cost, rules, access, request);
 }
 
-Cost PlainCost(const MemoryRules& rules, const Access& access, const Request& request) {
-  if (access.space == Space::kLocal) return LocalCost(rules, access, request);
-  if (access.space == Space::kShared) {
-    return access.matrices > 0 ? MatrixCost(access, request) : rules.shared(access, request);
-  }
-  Cost cost = rules.global(access, request);
-  if (access.kind == Kind::kAtomic) {
-    cost.lanes = std::popcount(request.active);
-    cost.collisions = CollisionsOf(request);
-  }
-  return cost;
+Cost AsyncCopyCost(const MemoryRules& rules, const Access& access, const Request& request) {
+  if (access.space == Space::kGlobal) return GlobalCost(rules, access, request);
+  return AsCost(
+      CopyDestinationPrice(HostWarp(request), request.destinations->lanes, request.active, access));
 }
 
 }  // namespace
@@ -63,13 +62,13 @@ Cost MemoryRules::CostOf(const Access& access, const Request& request) const {
       cost = PlainCost(*this, access, request);
       break;
     case Mechanism::kAsyncCopy:
-      cost = (access.space == Space::kShared ? AsyncCopyCost : global)(access, request);
+      cost = AsyncCopyCost(*this, access, request);
       break;
     case Mechanism::kTma:
-      cost = BulkCopyCost(*request.copy);
+      cost = AsCost(BulkCopyPrice(*request.copy));
       break;
     case Mechanism::kWgmma:
-      cost = WgmmaCost(access, request);
+      cost = AsCost(WgmmaPrice(access.matrices, /*warp=*/FirstLane(request.active)));
       break;
     case Mechanism::kConstant:
       return ConstantCost(access, request);

@@ -9,6 +9,8 @@
 
 #include <warpcheck/site.h>
 
+#include "memory/rules/price.h"
+
 namespace warpcheck::internal {
 
 // Where an instruction asks for its data to be cached. Only Fermi's and Kepler's costs use it.
@@ -46,14 +48,21 @@ struct Access {
 };
 
 struct BulkCopy;
-struct Destinations;
+
+// Where a cp.async writes. Its request has the sources, of just the lanes that read something.
+struct Destinations {
+  Mask lanes = 0;         // These include the lanes that only fill their bytes with zeros.
+  Addresses addresses{};  // In shared memory. Any for an inactive lane.
+
+  bool operator==(const Destinations&) const = default;
+};
 
 // One execution of an instruction by one warp. Local addresses are offsets in each lane's own
 // memory, which the rules interleave.
 struct Request {
   std::span<const std::uint64_t, 32> addresses;  // Multiples of the width. Any if inactive.
   std::uint32_t active;                          // Bit n is lane n. Not zero.
-  const Destinations* destinations = nullptr;    // For cp.async alone. See async_copy.h.
+  const Destinations* destinations = nullptr;    // For cp.async alone.
   const BulkCopy* copy = nullptr;  // For TMA alone, in place of the addresses. See bulk_copy.h.
 };
 
@@ -82,6 +91,15 @@ struct Cost {
   }
 };
 
+inline Cost AsCost(const Price& price) {
+  return {.transactions = price.transactions,
+          .ideal_transactions = price.ideal_transactions,
+          .lines = price.lines,
+          .lanes = price.lanes,
+          .collisions = price.collisions,
+          .touched_sectors = price.touched_sectors};
+}
+
 // How one generation of GPUs serves requests. The functions are pure, so any thread may call them.
 //
 //   const Cost cost = kVoltaRules.CostOf({.space = Space::kGlobal, .width = 4}, {addresses,
@@ -90,7 +108,9 @@ struct MemoryRules {
   Cost (*global)(const Access&, const Request&);  // Local memory is priced through this too.
   Cost (*shared)(const Access&, const Request&);
   std::uint64_t shared_period = 4;  // See Period().
-  bool counts_bank_reads = false;   // Whether the GPU has the hardware counter bank_reads.
+  // What a request adds to the hardware counter bank_reads. It is null if the GPU has none. A copy
+  // of the rules may make it null, to save the time where nobody has asked for that counter.
+  std::uint64_t (*bank_reads)(const Access&, const Request&) = nullptr;
 
   Cost CostOf(const Access& access, const Request& request) const;
 

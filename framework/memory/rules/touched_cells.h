@@ -1,4 +1,4 @@
-// What the rules of every generation are written with.
+// The words, sectors, lines and banks that the lanes of a request touch.
 
 #pragma once
 
@@ -8,31 +8,10 @@
 #include <cstdint>
 #include <span>
 
-#include "memory/rules/lanes.h"
+#include "memory/rules/price.h"
 #include "memory/rules/rules.h"
 
 namespace warpcheck::internal {
-
-constexpr int kWordBytes = 4;
-constexpr int kLineBytes = 128;
-
-// Calls `serve` with the active lanes of each run of `size` lanes that has any.
-template <typename Serve>
-void ForEachGroup(std::uint32_t active, int size, const Serve& serve) {
-  const std::uint32_t first_group = ~0U >> (kLanes - size);
-  for (int first = 0; first < kLanes; first += size) {
-    if (const std::uint32_t lanes = active & (first_group << first)) serve(lanes);
-  }
-}
-
-// How many lanes' data fill one line: a warp's, a half-warp's or a quarter-warp's.
-inline int LanesPerLine(int width) { return kLineBytes / std::max(width, kWordBytes); }
-
-// The fewest transactions of `unit` bytes that could carry these lanes' data, or `actual` if a
-// broadcast made that fewer still.
-inline std::uint64_t Ideal(std::uint64_t actual, std::uint32_t lanes, int width, int unit) {
-  return std::min<std::uint64_t>(actual, (std::popcount(lanes) * width + unit - 1) / unit);
-}
 
 // The memory that some lanes of a request touch. Memory is divided into cells, normally of a word,
 // and 32 aligned cells make a stripe. A stripe of words is then a 128-byte line in global memory,
@@ -51,6 +30,9 @@ class TouchedCells {
   std::uint64_t Cells() const;
   // How many aligned runs of `length` cells are touched at all. Runs of 8 words are sectors.
   std::uint64_t Runs(int length) const;
+  // These two are for cells that are words.
+  U32 Sectors() const { return Runs(kSectorBytes / kWordBytes); }
+  U32 Lines() const { return size_; }
   // The most stripes that have the same cell: the degree of a bank conflict.
   std::uint64_t Depth() const;
 

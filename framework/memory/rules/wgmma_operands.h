@@ -6,9 +6,6 @@
 
 #pragma once
 
-#include <bit>
-#include <cstdint>
-
 #include "memory/rules/rules.h"
 
 namespace warpcheck::internal {
@@ -23,12 +20,11 @@ inline Access WgmmaAccess(int lines) {
           .mechanism = Mechanism::kWgmma};
 }
 
-// The cost of one warp's share. The request has one lane, whose number is that of the warp within
-// its warpgroup. If the blocks do not divide evenly, the first warps read one more.
-inline Cost WgmmaCost(const Access& access, const Request& request) {
+// The price of one warp's share, by its number within its warpgroup. A request for it has just the
+// lane of that number. If the blocks do not divide evenly, the first warps read one more.
+WARPCHECK_HOST_DEVICE inline Price WgmmaPrice(int blocks, int warp) {
   constexpr int kWarps = 4;
-  const std::uint64_t wavefronts =
-      (access.matrices + kWarps - 1 - std::countr_zero(request.active)) / kWarps;
+  const U32 wavefronts = (blocks + kWarps - 1 - warp) / kWarps;
   return {.transactions = wavefronts, .ideal_transactions = wavefronts};
 }
 

@@ -1,6 +1,6 @@
 #include "memory/stream/copy_shapes.h"
 
-#include "memory/rules/touched_cells.h"
+#include "memory/rules/price.h"
 
 namespace warpcheck::internal {
 namespace {

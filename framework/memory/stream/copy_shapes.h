@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "memory/rules/async_copy.h"
 #include "memory/stream/request_stream.h"
 
 namespace warpcheck::internal {

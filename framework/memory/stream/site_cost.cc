@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "memory/rules/touched_cells.h"
+#include "memory/rules/volta_prices.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -31,11 +31,9 @@ std::array<S64, kLanes> OffsetsOf(const Request& request) {
   return offsets;
 }
 
-// ldmatrix and stmatrix ignore the addresses of all lanes but eight for each matrix.
 Mask LanesWithAddresses(const Access& access, Mask active) {
-  constexpr int kRowsOfMatrix = 8;
   if (access.mechanism != Mechanism::kPlain || access.matrices == 0) return active;
-  return active & kAllLanes >> (kLanes - kRowsOfMatrix * access.matrices);
+  return active & LanesOfMatrices(access.matrices);
 }
 
 SampleAccess SampleOf(const Access& access, Request request, const Cost& cost) {

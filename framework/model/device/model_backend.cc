@@ -37,6 +37,8 @@ const Metric* MetricOfCounter(std::string_view name) {
   return found == metrics.end() ? nullptr : &*found;
 }
 
+bool IsBankReads(std::string_view name) { return MetricOfCounter(name) == FindMetric(kBankReads); }
+
 void RequireModelledCounters(const Options& options, Device& device) {
   const auto lock = device.Lock();
   for (const std::string& name : options.counters()) {
@@ -46,7 +48,7 @@ void RequireModelledCounters(const Options& options, Device& device) {
       RefuseCounter(name, "the model has no caches, and cannot work out this hardware counter",
                     device.origin());
     }
-    if (!device.architecture().rules->counts_bank_reads) {
+    if (device.architecture().rules->bank_reads == nullptr) {
       RefuseCounter(name, "GPUs before Volta have no such counter", device.origin());
     }
   }
@@ -110,6 +112,7 @@ class RecordingBackend final : public Backend {
     std::optional<Footprints> footprints;
     if (WantsFootprints(options)) footprints.emplace(options);
     Recording recording(device_, footprints ? &*footprints : nullptr);
+    if (std::ranges::any_of(options.counters(), IsBankReads)) recording.CountBankReads();
     const DeviceOverride recorded(device_, &Device::recording, &recording);
     work();
     Measurement result = recording.Result();

@@ -69,7 +69,11 @@ std::vector<KernelInfo> MergeNamesakes(const std::vector<KernelInfo>& kernels) {
 }  // namespace
 
 Recording::Recording(Device& device, Footprints* footprints)
-    : device_(device), rules_(RulesOf(device)), footprints_(footprints) {}
+    : device_(device), rules_(RulesOf(device)), footprints_(footprints) {
+  rules_.bank_reads = nullptr;
+}
+
+void Recording::CountBankReads() { rules_ = RulesOf(device_); }
 
 void Recording::AddSpills(const LoadedKernel& loaded, Space space,
                           std::optional<std::uint64_t> bytes, std::string_view spills) {

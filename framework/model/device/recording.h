@@ -38,6 +38,9 @@ class Recording {
 
   // Returns all that has been counted so far, without hardware counters and footprints.
   Measurement Result() const;
+
+  // Bank reads take time, so they are counted only if this is called before any launch.
+  void CountBankReads();
   std::uint64_t bank_reads() const;
 
  private:
@@ -47,7 +50,7 @@ class Recording {
                  std::string_view spills);
 
   Device& device_;
-  const MemoryRules& rules_;
+  MemoryRules rules_;  // The architecture's, perhaps without bank reads.
   Footprints* const footprints_;
   Measurement measurement_{.transfers = Transfers()};
   // These have an element for each of the measurement's kernels.

@@ -9,7 +9,7 @@
 
 #include "chips/architectures.h"
 #include "core/text.h"
-#include "memory/rules/async_copy.h"
+#include "memory/rules/rules.h"
 #include "report/wording.h"
 
 namespace warpcheck::internal {

@@ -1,6 +1,6 @@
 // The two sides of cp.async, against what CUPTI counted for single copies on a GH100.
 
-#include "memory/rules/async_copy.h"
+#include "memory/rules/rules.h"
 
 #include <algorithm>
 #include <array>

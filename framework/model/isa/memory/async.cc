@@ -3,7 +3,7 @@
 #include <cstring>
 #include <utility>
 
-#include "memory/rules/async_copy.h"
+#include "memory/rules/rules.h"
 #include "model/isa/decoder/family.h"
 #include "model/isa/decoder/lanewise.h"
 #include "model/isa/memory/memory.h"

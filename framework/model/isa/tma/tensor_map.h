@@ -8,14 +8,13 @@
 #include <cstddef>
 
 #include "core/integers.h"
+#include "memory/rules/price.h"
 
 namespace warpcheck::internal::model {
 
 inline constexpr int kMostTensorRank = 5;
 inline constexpr U32 kTensorMapBytes = 128;
 inline constexpr U32 kTensorMapAlignment = 64;
-// TMA, the Tensor Memory Accelerator, moves data in aligned chunks of this many bytes.
-inline constexpr U32 kChunkBytes = 16;
 
 // In the order of tensormap.replace's numbers, which differs from that of CUtensorMapDataType.
 enum class TensorElement : U8 {
