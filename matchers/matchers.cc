@@ -45,6 +45,14 @@ ProfileMatcher HasAccessWidthAtLeast(int bytes) { return internal::AccessWidthCr
 
 ProfileMatcher HasNoLocalTraffic() { return internal::NoLocalTrafficCriterion(); }
 
+ProfileMatcher ReadsEachSectorOnce() { return internal::EachSectorOnceCriterion(Kind::kLoad); }
+
+ProfileMatcher WritesEachSectorOnce() { return internal::EachSectorOnceCriterion(Kind::kStore); }
+
+ProfileMatcher ReadsNoSectorTwice() { return internal::NoSectorTwiceCriterion(Kind::kLoad); }
+
+ProfileMatcher WritesNoSectorTwice() { return internal::NoSectorTwiceCriterion(Kind::kStore); }
+
 ProfileMatcher HasMetric(std::string metric, const internal::ExpectedValue& expected) {
   return internal::MetricCriterion(std::move(metric), internal::GoalOf(expected));
 }

@@ -29,6 +29,7 @@ endfunction()
 
 add_subdirectory(adoption)
 add_subdirectory(agreement)
+add_subdirectory(buffers)
 add_subdirectory(clusters)
 add_subdirectory(cutlass)
 add_subdirectory(driver)

@@ -19,17 +19,9 @@ KnownFootprint BufferTraffic::* FootprintMember(Kind kind) {
 
 // The footprint of the accesses whose addresses were seen.
 KnownFootprint SeenFootprint(const Measurement& measurement, Kind kind) {
-  if (measurement.is_of_one_buffer) return measurement.buffers.at(0).*FootprintMember(kind);
   const auto counter = measurement.counters.find(FootprintName(kind));
   if (counter == measurement.counters.end()) return std::nullopt;
   return static_cast<std::uint64_t>(counter->second);
-}
-
-std::optional<Gap> FirstUnseen(const Measurement& measurement, Kind kind) {
-  for (Gap& gap : UnseenGlobalTraffic(measurement)) {
-    if (IsInFootprint(gap, kind)) return std::move(gap);
-  }
-  return std::nullopt;
 }
 
 // Nothing tells which sectors each site touched, so a footprint outlives only a filter that keeps
@@ -86,6 +78,21 @@ std::vector<Gap> UnseenGlobalTraffic(const Measurement& measurement) {
   return unseen;
 }
 
+std::optional<Gap> FirstUnseen(const Measurement& measurement, Kind kind) {
+  for (Gap& gap : UnseenGlobalTraffic(measurement)) {
+    if (IsInFootprint(gap, kind)) return std::move(gap);
+  }
+  return std::nullopt;
+}
+
+void RequireWholeFootprints(const Measurement& measurement) {
+  for (const Kind kind : kFootprintKinds) {
+    if (measurement.buffers.empty() && !SeenFootprint(measurement, kind)) continue;
+    if (const std::optional<Gap> gap = FirstUnseen(measurement, kind))
+      ThrowForGap(*gap, measurement.origin, FootprintName(kind));
+  }
+}
+
 std::optional<std::uint64_t> FootprintOf(const Measurement& measurement, Kind kind) {
   const KnownFootprint seen = SeenFootprint(measurement, kind);
   return seen && !FirstUnseen(measurement, kind) ? seen : std::nullopt;
@@ -119,6 +126,13 @@ void ThrowWhyNoFootprint(const Measurement& measurement, Kind kind, std::string_
       measurement.is_of_one_buffer ? "" : ", or take the footprint of a named buffer"));
 }
 
+void TakeFootprints(const BufferTraffic& buffer, Measurement& measurement) {
+  for (const Kind kind : kFootprintKinds) {
+    if (const KnownFootprint footprint = buffer.*FootprintMember(kind))
+      measurement.counters.emplace(FootprintName(kind), static_cast<double>(*footprint));
+  }
+}
+
 void CarryFootprints(const Measurement& from, Measurement& narrowed) {
   for (const Kind kind : kFootprintKinds) {
     for (std::size_t i = 0; i < from.buffers.size(); ++i) {
@@ -127,7 +141,7 @@ void CarryFootprints(const Measurement& from, Measurement& narrowed) {
       footprint = AfterFilter(footprint, from.buffers[i].sites, buffer.sites, kind);
     }
     const KnownFootprint before = SeenFootprint(from, kind);
-    if (from.is_of_one_buffer || (!before && from.buffers.empty())) continue;
+    if (!before && from.buffers.empty()) continue;
     if (const KnownFootprint after = AfterFilter(before, from.sites, narrowed.sites, kind)) {
       narrowed.counters.emplace(FootprintName(kind), static_cast<double>(*after));
     }

@@ -45,6 +45,12 @@ std::uint64_t SectorsTouched(const std::vector<Site>& sites, Kind kind);
 // CountedOnly().
 std::vector<Gap> UnseenGlobalTraffic(const Measurement& measurement);
 
+// The first of those that may have added to a footprint.
+std::optional<Gap> FirstUnseen(const Measurement& measurement, Kind kind);
+
+// Throws an Error if such traffic may have added to a footprint that was asked for.
+void RequireWholeFootprints(const Measurement& measurement);
+
 // Returns nothing if the footprint was not collected, if a filter has dropped a part of it, or if
 // unseen traffic may have added to it.
 std::optional<std::uint64_t> FootprintOf(const Measurement& measurement, Kind kind);
@@ -53,6 +59,9 @@ std::optional<std::uint64_t> FootprintOf(const Measurement& measurement, Kind ki
 // footprint: "load_footprint" or "ReadsEachSectorOnce()".
 [[noreturn]] void ThrowWhyNoFootprint(const Measurement& measurement, Kind kind,
                                       std::string_view subject);
+
+// Makes a buffer's footprints those of a measurement.
+void TakeFootprints(const BufferTraffic& buffer, Measurement& measurement);
 
 // Gives `narrowed`, whose sites and buffers' sites are a selection of `from`'s, the footprints that
 // are still known.

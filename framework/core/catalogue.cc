@@ -9,6 +9,7 @@
 #include <warpcheck/error.h>
 
 #include "core/backends.h"
+#include "core/buffer_metrics.h"
 #include "core/metrics/rows.h"
 #include "core/text.h"
 
@@ -17,6 +18,9 @@ namespace {
 
 constexpr Tolerance kRawCounterTolerance{.percent = 5, .floor = 64};
 constexpr Tolerance kRawRateTolerance{.percent = 5, .floor = 0.01};
+
+// A buffer's metric has the tolerance and the direction of the catalogue's.
+const Metric* RowBehind(std::string_view name) { return FindMetric(ParseMetricPath(name).metric); }
 
 }  // namespace
 
@@ -60,7 +64,9 @@ const Metric* FindMetric(std::string_view name) {
   return found == by_name.end() ? nullptr : found->second;
 }
 
-bool IsRawCounterName(std::string_view name) { return name.find("__") != std::string_view::npos; }
+bool IsRawCounterName(std::string_view name) {
+  return ParseMetricPath(name).metric.find("__") != std::string_view::npos;
+}
 
 bool IsSummableCounter(std::string_view raw_name) { return raw_name.ends_with(".sum"); }
 
@@ -73,12 +79,12 @@ void RequireKnownMetric(std::string_view name) {
 }
 
 Tolerance DefaultTolerance(std::string_view name) {
-  if (const Metric* metric = FindMetric(name)) return metric->tolerance;
+  if (const Metric* metric = RowBehind(name)) return metric->tolerance;
   return IsSummableCounter(name) ? kRawCounterTolerance : kRawRateTolerance;
 }
 
 Worse WorseDirection(std::string_view name) {
-  if (const Metric* metric = FindMetric(name)) return metric->worse;
+  if (const Metric* metric = RowBehind(name)) return metric->worse;
   const bool counts_hits = name.find("_hit") != std::string_view::npos;
   return counts_hits ? Worse::kLower : Worse::kHigher;
 }
@@ -88,7 +94,7 @@ bool IsWorse(std::string_view name, double before, double now) {
 }
 
 bool HasDirection(std::string_view name) {
-  const Metric* metric = FindMetric(name);
+  const Metric* metric = RowBehind(name);
   return metric != nullptr && metric->worse != Worse::kUnknown;
 }
 

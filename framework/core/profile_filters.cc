@@ -190,6 +190,7 @@ Profile Profile::Buffer(std::string_view name) const {
                        .buffers = {*buffer},
                        .is_of_one_buffer = true};
   for (KernelInfo& kernel : narrowed.kernels) kernel.spilled_bytes.reset();
+  internal::TakeFootprints(*buffer, narrowed);
   narrowed.filters.push_back(filter);
   return Profile(std::move(narrowed));
 }

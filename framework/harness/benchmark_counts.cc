@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "core/buffer_metrics.h"
+#include "core/buffers.h"
 #include "core/describe.h"
 #include "core/gaps.h"
 #include "core/kernel_name.h"
@@ -16,6 +18,7 @@ void RequireAllTrafficCounted(const Profile& profile) {
     for (const Space space : {Space::kGlobal, Space::kShared}) {
       RequireNoGap(profile, {.space = space, .kind = std::nullopt}, "The benchmark's counters");
     }
+    RequireWholeFootprints(profile.measurement());
   } catch (const Error& error) {
     throw Error(std::string(error.what()) + " Here that is BenchmarkOptions().CountedOnly().");
   }
@@ -53,6 +56,9 @@ BenchmarkCounts SumUpForBenchmark(const Profile& profile, std::span<const std::s
   counts.counters["bank_conflicts"] = counted["bank_conflicts"];
   if (moved != 0) counts.counters["efficiency"] = 100 * requested / moved;
   for (const std::string& name : asked_for) counts.counters[name] = counted[name];
+  for (const BufferValue& each : ValuesOfBuffers(counted)) {
+    if (each.is_worth_listing()) counts.counters[each.name] = each.value;
+  }
 
   if (counted_only) counts.label += "; counted traffic only";
   for (const std::string& warning : profile.measurement().warnings) counts.label += "; " + warning;

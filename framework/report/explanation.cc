@@ -9,6 +9,7 @@
 #include "core/catalogue.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
+#include "report/buffer_text.h"
 #include "report/cures/cures.h"
 #include "report/cures/occupancy.h"
 #include "report/site_groups.h"
@@ -115,6 +116,8 @@ std::string ExplainRise(const Profile& profile, std::string_view name, double ri
       return CureForRise(group, profile, *metric, rise, LeadingSourceLine(group));
     });
   }
+  if (metric != nullptr && metric->from_footprint)
+    return ListFootprint(profile, *metric->from_footprint);
   if (metric != nullptr && metric->from_kernels != nullptr)
     return ListKernels(profile, *metric, rise);
   if (profile.sites().empty()) return {};

@@ -99,6 +99,7 @@ std::vector<SiteGroup> GroupSites(const Profile& profile, std::span<const Site> 
     group.total.lanes += site->lanes;
     group.total.collisions += site->collisions;
     group.total.host_requests += site->host_requests;
+    group.total.touched_sectors += site->touched_sectors;
     group.total.source_sectors += site->source_sectors;
     group.total.ideal_source_sectors += site->ideal_source_sectors;
     if (group.total.sized && site->sized) group.total.sized->Add(*site->sized);

@@ -12,6 +12,7 @@
 #include "core/describe.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
+#include "report/buffer_text.h"
 #include "report/site_groups.h"
 #include "report/wording.h"
 
@@ -87,6 +88,9 @@ std::ostream& operator<<(std::ostream& out, const Profile& profile) {
   out << "Profile of " << internal::DescribeKernelsAndFilters(profile) << " ("
       << internal::Describe(profile.origin()) << ")\n";
   out << internal::FormatColumns(internal::TableOfMetrics(profile), "<><");
+  if (!profile.measurement().buffers.empty()) {
+    out << '\n' << internal::FormatColumns(internal::TableOfBuffers(profile), "<>>>>>");
+  }
   if (!profile.sites().empty()) {
     out << '\n';
     out << internal::FormatColumns(internal::TableOfSites(profile), "<<<>>>");

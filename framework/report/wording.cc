@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/buffer_metrics.h"
 #include "core/catalogue.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
@@ -63,9 +64,9 @@ std::string FormatExactly(double value) {
 
 std::string MetricUnit(std::string_view metric, const Origin& origin) {
   constexpr std::string_view kSectors = "sectors";
-  const Metric* row = FindMetric(metric);
+  const Metric* row = FindMetric(ParseMetricPath(metric).metric);
   std::string unit(row == nullptr ? "" : row->unit);
-  if (origin.from_documented_rules && unit.starts_with(kSectors)) {
+  if (origin.from_documented_rules && unit.starts_with(kSectors) && !row->from_footprint) {
     unit.replace(0, kSectors.size(), "transactions");
   }
   return unit;

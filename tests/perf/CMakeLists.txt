@@ -5,6 +5,12 @@ _warpcheck_own_target(baseline_files)
 _warpcheck_use_private_libraries(baseline_files)
 _warpcheck_link_folders(baseline_files baseline/checker)
 
+add_executable(footprint_cost footprint_cost.cc)
+_warpcheck_own_target(footprint_cost)
+target_include_directories(footprint_cost PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+target_link_libraries(footprint_cost PRIVATE warpcheck::kernels)
+warpcheck_enable(footprint_cost)
+
 add_executable(repeat_kernel repeat_kernel.cc)
 _warpcheck_own_target(repeat_kernel)
 target_include_directories(repeat_kernel PRIVATE "${warpcheck_SOURCE_DIR}/tests")

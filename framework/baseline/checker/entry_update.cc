@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "baseline/comparison/buffers.h"
 #include "baseline/comparison/comparison.h"
 #include "baseline/comparison/failure.h"
 #include "baseline/comparison/kernels.h"
@@ -190,6 +191,7 @@ class EntryPlanner {
       for (const std::string& metric : MetricsOfFormat1(first_.profile))
         InsertInOrder(metric, main_entry());
     } else if (report.is_new || main_entry().guards_everything()) {
+      RequireGuardableBuffers(first_.profile);
       MatchKernels();
     }
     RefreshValues(/*is_recording=*/report.is_new);
@@ -248,6 +250,7 @@ class EntryPlanner {
   // The totals of one kernel are its own. Those of several give way to each kernel's counts, which
   // inherit their tolerances and opt-outs, and stay only where they have a bound.
   void Upgrade() {
+    RequireGuardableBuffers(first_.profile);
     std::vector<Expectation> totals = std::exchange(main_entry().expectations, {});
     MatchKernels();
     BaselineEntry& entry = main_entry();

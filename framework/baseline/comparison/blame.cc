@@ -9,7 +9,10 @@
 
 #include <fmt/core.h>
 
+#include "baseline/comparison/buffers.h"
 #include "baseline/comparison/kernels.h"
+#include "core/buffer_metrics.h"
+#include "core/buffers.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
 #include "report/wording.h"
@@ -210,6 +213,13 @@ std::vector<BlamedAccess> BlameAccesses(std::span<const MetricComparison> rows,
 
 bool IsTraced(const MetricComparison& row, std::span<const KernelComparison> kernels,
               std::span<const BlamedAccess> accesses) {
+  if (NeedsAddresses(row.expected.metric)) {
+    const std::optional<Kind> kind = ParseMetricPath(row.expected.metric).footprint();
+    return kind && std::ranges::any_of(accesses, [&](const BlamedAccess& access) {
+             return access.group && IsInFootprint(access.group->total, *kind) &&
+                    access.is_worse == (row.change != Change::kBetter);
+           });
+  }
   const auto kernel = std::ranges::find(kernels, row.kernel, &KernelComparison::label);
   const Metric* metric = FindMetric(row.expected.metric);
   if (kernel == kernels.end() || metric == nullptr) return false;
@@ -258,6 +268,11 @@ std::vector<std::string> SummariseChanges(std::span<const MetricComparison> rows
   if (any(Change::kWorse, [](std::string_view metric) { return metric.starts_with("host_"); })) {
     sentences.emplace_back(
         "Host memory is reached over the bus at each access. Allocate the data with cudaMalloc.");
+  }
+  if (any(Change::kChanged,
+          [](std::string_view metric) { return IsFootprint(ParseMetricPath(metric).metric); })) {
+    sentences.emplace_back(
+        "A footprint has shrunk and its traffic has not, so its sectors are touched more often.");
   }
   if (any(Change::kChanged, IsRawCounterName))
     sentences.emplace_back("A raw counter has no known direction, so any change of one fails.");

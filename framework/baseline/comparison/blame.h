@@ -39,7 +39,7 @@ std::vector<BlamedAccess> BlameAccesses(std::span<const MetricComparison> rows,
 
 // Whether the record of accesses has settled who is to blame for a row, so that nobody need guess.
 // It has if some access of the row's kernel changed. The others may only have grown with the
-// launch.
+// launch. For a footprint or a buffer, it has if a global access of that kind changed likewise.
 bool IsTraced(const MetricComparison& row, std::span<const KernelComparison> kernels,
               std::span<const BlamedAccess> accesses);
 

@@ -7,7 +7,9 @@
 
 #include <fmt/core.h>
 
+#include "baseline/comparison/buffers.h"
 #include "baseline/comparison/kernels.h"
+#include "core/buffer_metrics.h"
 #include "core/catalogue.h"
 #include "core/gaps.h"
 #include "core/kernel_name.h"
@@ -42,7 +44,8 @@ Verdict VerdictOf(Change change) {
 // A Profile explains why it lacks a metric in the Error that it throws when asked for it.
 std::string WhyUnmeasured(const Expectation& expected, bool is_listed, const Profile& profile) {
   try {
-    std::ignore = profile[expected.metric];
+    const MetricPath path = ParseMetricPath(expected.metric);
+    std::ignore = (path.is_of_buffer() ? profile.Buffer(path.buffer) : profile)[path.metric];
     return {};
   } catch (const Error& cause) {
     return fmt::format("{}: {}{}", FormatLocation(expected.location), cause.what(),
@@ -130,6 +133,7 @@ Comparison CompareWithoutEntry(const ExpectationFile& file, const Profile& profi
   const SourceLocation whole_file{.file = file.path, .line = 0};
   try {
     MetricsOfFormat1(profile);
+    RequireGuardableBuffers(profile);
     if (profile.measurement().transfers) std::ignore = profile["bytes_copied"];
     return {.verdict = Verdict::kMissing, .entry = whole_file};
   } catch (const Error& unrecordable) {
@@ -157,6 +161,7 @@ Comparison Compare(const Baselines& baselines, std::string_view key, const Profi
 }
 
 void RequireEntryToCover(const BaselineEntry& entry, const Profile& profile) {
+  if (entry.guards_everything()) RequireGuardableBuffers(profile);
   const auto site = std::ranges::find_if(profile.sites(), WasAGapInFirstEdition);
   if (site == profile.sites().end() || IsCountedOnly(profile.measurement()) ||
       !IsWholeFirstEdition(entry)) {
@@ -204,6 +209,10 @@ std::optional<MetricComparison> FindDisagreement(const Profile& earlier, const P
     MetricComparison comparison =
         CompareMetric(ExpectAgain(name, earlier[name]), {.value = later[name]});
     if (comparison.change != Change::kNone) return comparison;
+  }
+  for (const auto& [name, value] : ValuesOfBuffers(earlier)) {
+    MetricComparison comparison = CompareMetric(ExpectAgain(name, value), ReadMetric(later, name));
+    if (comparison.now && comparison.change != Change::kNone) return comparison;
   }
   return std::nullopt;
 }

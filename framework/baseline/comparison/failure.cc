@@ -8,7 +8,9 @@
 #include <fmt/core.h>
 
 #include "baseline/comparison/blame.h"
+#include "baseline/comparison/buffers.h"
 #include "baseline/comparison/kernels.h"
+#include "core/buffer_metrics.h"
 #include "core/catalogue.h"
 #include "core/describe.h"
 #include "core/gaps.h"
@@ -81,6 +83,11 @@ std::string TableOfChanges(const ChangedMetrics& changes) {
 // Whether the same instructions would be listed for two metrics. Hardware counters have no
 // instructions of their own, so they all share one list.
 bool HaveSameSources(std::string_view first, std::string_view second) {
+  if (NeedsAddresses(first) || NeedsAddresses(second)) {
+    const MetricPath one = ParseMetricPath(first);
+    const MetricPath other = ParseMetricPath(second);
+    return one.buffer == other.buffer && one.footprint() && one.footprint() == other.footprint();
+  }
   const auto is_counter = [](const Metric* each) {
     return each == nullptr || each->metric_class == MetricClass::kHardware;
   };
@@ -124,9 +131,12 @@ std::string GuessAtBlame(const ChangedMetrics& changes, const Comparison& compar
       return CountsTransactions(each->expected.metric);
     });
     const MetricComparison& lead = **(preferred == family.end() ? family.begin() : preferred);
-    const Profile part = ProfileOfKernel(lead.kernel, comparison.kernels, profile);
+    const MetricPath path = ParseMetricPath(lead.expected.metric);
+    const Profile part = path.is_of_buffer()
+                             ? ProfileAt(path, profile)
+                             : ProfileOfKernel(lead.kernel, comparison.kernels, profile);
     if (!part.measured()) continue;
-    const std::string& metric = lead.expected.metric;
+    const std::string_view metric = path.metric;
     const std::string lines =
         ExplainRise(metric == kCopyWavefronts ? part.CountedOnly() : part, metric, lead.rise());
     if (!lines.empty()) text += HeadingOf(family, lead.change != Change::kBetter) + lines;

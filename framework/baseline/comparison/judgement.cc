@@ -5,6 +5,7 @@
 #include <cmath>
 #include <string>
 
+#include "core/buffer_metrics.h"
 #include "core/catalogue.h"
 #include "core/gaps.h"
 
@@ -24,6 +25,10 @@ bool CountsLocalMemory(std::string_view name) {
 }  // namespace
 
 MetricReading ReadMetric(const Profile& profile, std::string_view metric) {
+  if (const MetricPath path = ParseMetricPath(metric); path.is_of_buffer()) {
+    const Profile buffer = ProfileAt(path, profile);
+    return buffer.measured() ? ReadMetric(buffer, path.metric) : MetricReading();
+  }
   if (CountsLocalMemory(metric) && !UncountedSpills(profile).empty())
     return {.is_uncounted_spill = true};
   if (!profile.Has(metric)) return {};

@@ -8,7 +8,9 @@
 
 #include <fmt/core.h>
 
+#include "baseline/comparison/buffers.h"
 #include "core/backends.h"
+#include "core/buffer_metrics.h"
 #include "core/catalogue.h"
 #include "core/gaps.h"
 #include "core/kernel_name.h"
@@ -132,6 +134,7 @@ std::vector<MetricComparison> JudgeList(const ExpectationList& list, const Basel
     const bool is_implied = list.Find(expected.metric) == nullptr;
     if (is_implied && !IsZeroUnlessListed(expected.metric, profile.origin())) continue;
     if (is_implied && !now.value) {
+      if (NeedsAddresses(expected.metric)) continue;  // The buffer's other rows say what is wrong.
       const Metric& metric = *FindMetric(expected.metric);
       const bool is_incomplete =
           metric.from_sites ? HasGap(profile, metric.from_sites->traffic)
@@ -150,6 +153,22 @@ void AddIfUnlisted(std::string_view metric, const ExpectationList& list, const P
   const MetricReading now = ReadMetric(profile, metric);
   if (!now.value || std::ranges::any_of(rows, is_its)) return;
   rows.push_back(CompareMetric({.metric = std::string(metric), .location = list.location}, now));
+}
+
+// A footprint of the whole work is judged by the totals of the kernels, which are not among `rows`.
+void JudgeFootprintsOfWork(const BaselineEntry& entry, const Profile& profile,
+                           std::vector<MetricComparison>& rows) {
+  if (std::ranges::count(rows, Change::kBetter, &MetricComparison::change) == 0) return;
+  std::vector<MetricComparison> totals;
+  for (const Expectation& total : TotalsOf(entry).expectations) {
+    if (entry.Find(total.metric) == nullptr && !NeedsAddresses(total.metric))
+      totals.push_back(CompareMetric(total, ReadMetric(profile, total.metric)));
+  }
+  std::vector<MetricComparison*> all;
+  for (auto* list : {&rows, &totals}) {
+    for (MetricComparison& row : *list) all.push_back(&row);
+  }
+  JudgeFootprints(all);
 }
 
 void AddToTotal(const Expectation& part, Expectation& total) {
@@ -197,12 +216,12 @@ std::vector<KernelProfile> SplitByKernel(const Profile& profile) {
 
 bool IsZeroUnlessListed(std::string_view metric) {
   const Metric* row = FindMetric(metric);
-  return row != nullptr && IsGuardedCount(*row);
+  return row != nullptr ? IsGuardedCount(*row) : ParseMetricPath(metric).is_buffer_count();
 }
 
 bool IsZeroUnlessListed(std::string_view metric, const Origin& origin) {
   if (!IsZeroUnlessListed(metric)) return false;
-  const Metric& row = *FindMetric(metric);
+  const Metric& row = *FindMetric(ParseMetricPath(metric).metric);
   return !row.is_exact_with_addresses || row.FormulaOn(origin) != nullptr;
 }
 
@@ -220,6 +239,7 @@ ExpectationList WithZeros(const ExpectationList& list, const BaselineEntry& entr
          .tolerance = shared == entry.shared_tolerances.end() ? Tolerance() : shared->second,
          .location = list.location});
   }
+  if (is_of_work) AddZerosOfBuffers(all, entry.shared_tolerances);
   return all;
 }
 
@@ -384,6 +404,7 @@ JudgedKernel JudgeKernel(const BaselineEntry& entry, const KernelEntry& kernel,
 
 std::vector<MetricComparison> JudgeWholeWork(const BaselineEntry& entry, const Profile& profile) {
   std::vector<MetricComparison> rows = JudgeList(entry, entry, profile);
+  JudgeFootprintsOfWork(entry, profile, rows);
   if (!entry.guards_everything()) return rows;
   const bool has_one_kernel = entry.kernels.size() == 1;
   for (const auto& [name, value] : profile.measurement().counters) {
@@ -391,6 +412,9 @@ std::vector<MetricComparison> JudgeWholeWork(const BaselineEntry& entry, const P
     const bool is_left_to_kernels =
         !IsOfWholeWork(name) && (has_one_kernel || metric->FormulaOn(profile.origin()) != nullptr);
     if (!is_left_to_kernels) AddIfUnlisted(name, entry, profile, rows);
+  }
+  for (const BufferValue& each : ValuesOfBuffers(profile)) {
+    if (each.is_worth_listing()) AddIfUnlisted(each.name, entry, profile, rows);
   }
   return rows;
 }

@@ -7,8 +7,11 @@
 #include <string_view>
 #include <utility>
 
+#include "baseline/comparison/buffers.h"
 #include "baseline/comparison/kernels.h"
 #include "core/backends.h"
+#include "core/buffer_metrics.h"
+#include "core/buffers.h"
 #include "core/catalogue.h"
 #include "core/gaps.h"
 
@@ -20,7 +23,8 @@ bool IsCompared(const std::string& name, const Snapshot& before, const Snapshot&
     return side.is_file() && side.entry.Find(name) != nullptr;
   };
   if (before.is_part_of_format_2 && !after.is_file() &&
-      (DescribesLaunch(name) || after.profile.measurement().counters.contains(name))) {
+      (DescribesLaunch(name) || NeedsAddresses(name) ||
+       after.profile.measurement().counters.contains(name))) {
     return true;
   }
   if (before.is_file() || after.is_file()) return lists(before) || lists(after);
@@ -32,8 +36,14 @@ bool IsCompared(const std::string& name, const Snapshot& before, const Snapshot&
 // Whether traffic that is not counted, such as a texture's, keeps a Profile from having a metric.
 // Local memory is left to BeginsToSpill, since the model never counts spills.
 bool IsHiddenByGap(const std::string& name, const Snapshot& side) {
+  if (side.is_file()) return false;
+  if (NeedsAddresses(name)) {
+    const std::optional<Kind> kind = ParseMetricPath(name).footprint();
+    return kind && side.entry.Find(name) == nullptr &&
+           FirstUnseen(side.profile.measurement(), *kind);
+  }
   const Metric* metric = FindMetric(name);
-  if (side.is_file() || metric == nullptr || !metric->from_sites) return false;
+  if (metric == nullptr || !metric->from_sites) return false;
   const Traffic& traffic = metric->from_sites->traffic;
   return traffic.space != Space::kLocal && HasGap(side.profile, traffic);
 }
@@ -145,9 +155,12 @@ MetricDifference CompareOneMetric(const std::string& metric, const Snapshot& bef
 bool IsBeyondOneSide(const std::string& metric, const Snapshot& before, const Snapshot& after) {
   if (metric == kUncountedSpillBytes && before.counts_spills != after.counts_spills) return true;
   const Metric* row = FindMetric(metric);
-  if (row == nullptr || row->from_sites || !IsZeroUnlessListed(metric)) return false;
+  if (!IsZeroUnlessListed(metric) || (row != nullptr && row->from_sites)) return false;
   const Expectation* earlier = before.entry.Find(metric);
   const Expectation* later = after.entry.Find(metric);
+  // A buffer that has come or gone shows in its other rows.
+  if (row == nullptr)
+    return earlier == nullptr ? later->value == 0 : later == nullptr && earlier->value == 0;
   if (earlier == nullptr) return later->value == 0 && !before.is_file();
   return later == nullptr && earlier->value == 0 && !after.is_file();
 }
@@ -245,18 +258,17 @@ class SplitSnapshot {
   std::vector<KernelProfile> profiles_;  // Empty for a file.
 };
 
-// Judges a kernel's rows by one another, as a test does. Returns whether it was only resized.
-bool JudgeRowsTogether(std::vector<MetricDifference>& differences, bool sees_collisions) {
+// Lets `judge` revise the judgements of some differences by one another, as a test does.
+template <typename Judge>
+void JudgeTogether(std::vector<MetricDifference>& differences, const Judge& judge) {
   std::vector<MetricComparison*> rows;
   for (MetricDifference& each : differences) {
     if (each.judged) rows.push_back(&*each.judged);
   }
-  JudgeHiddenCosts(rows, sees_collisions);
-  const bool is_only_resized = JudgeLaunchSize(rows);
+  judge(rows);
   for (MetricDifference& each : differences) {
     if (each.judged) each.change = AsSnapshotChange(each.judged->change);
   }
-  return is_only_resized;
 }
 
 void CompareKernel(const SplitSnapshot& before, const SplitSnapshot& after, const KernelPair& pair,
@@ -270,9 +282,11 @@ void CompareKernel(const SplitSnapshot& before, const SplitSnapshot& after, cons
       pair.after ? after.kernels()[*pair.after].label : before.kernels()[*pair.before].label;
   const bool sees_collisions =
       before.SeesCollisions(pair.before) && after.SeesCollisions(pair.after);
-  KernelComparison kernel{.label = is_alone ? "" : label,
-                          .is_new = !pair.before,
-                          .is_only_resized = JudgeRowsTogether(differences, sees_collisions)};
+  KernelComparison kernel{.label = is_alone ? "" : label, .is_new = !pair.before};
+  JudgeTogether(differences, [&](std::span<MetricComparison* const> rows) {
+    JudgeHiddenCosts(rows, sees_collisions);
+    kernel.is_only_resized = JudgeLaunchSize(rows);
+  });
   bool has_changed = false;
   for (MetricDifference& each : differences) {
     // A kernel that came or went has no occupancy or size to compare.
@@ -297,6 +311,7 @@ Snapshot WithOnlyTotals(Snapshot side) {
 std::vector<MetricDifference> CompareTotals(const Snapshot& before, const Snapshot& after) {
   std::vector<MetricDifference> differences =
       CompareLists(WithOnlyTotals(before), WithOnlyTotals(after));
+  JudgeTogether(differences, JudgeFootprints);
   if (!after.entry.guards_everything()) return differences;
   // An upgrade drops the plain ideals, and guards what lies beyond them.
   for (MetricDifference& each : differences) {
@@ -315,6 +330,8 @@ Snapshot SnapshotOf(const Profile& profile) {
                     .counts_spills = BackendOf(profile.origin()).sees_machine_code};
   for (const std::string& metric : profile.Metrics())
     snapshot.entry.expectations.push_back(ExpectAgain(metric, profile[metric]));
+  for (const auto& [metric, value] : ValuesOfBuffers(profile))
+    snapshot.entry.expectations.push_back(ExpectAgain(metric, value));
   return snapshot;
 }
 
@@ -333,6 +350,7 @@ SnapshotComparison CompareSnapshots(const Snapshot& before, const Snapshot& afte
     CompareKernel(earlier, later, pair, pairs.size() == 1, comparison);
   std::ranges::move(CompareLists(earlier.WholeWork(after), later.WholeWork(before)),
                     std::back_inserter(comparison.differences));
+  JudgeTogether(comparison.differences, JudgeFootprints);
   return comparison;
 }
 

@@ -8,6 +8,7 @@
 #include <warpcheck/error.h>
 
 #include "core/backends.h"
+#include "core/buffer_metrics.h"
 #include "report/wording.h"
 
 namespace warpcheck::internal {
@@ -109,7 +110,7 @@ BaselineEntry Baselines::Combine(BaselineEntry base, const BaselineEntry* overri
 
 Tolerance Baselines::ToleranceFor(std::string_view metric) const {
   for (const ExpectationFile* file : {&product, &architecture}) {
-    const auto found = file->tolerances.find(metric);
+    const auto found = file->tolerances.find(ParseMetricPath(metric).metric);
     if (found != file->tolerances.end()) return found->second;
   }
   return DefaultTolerance(metric);

@@ -12,6 +12,7 @@
 
 #include "baseline/files/entry_text.h"
 #include "baseline/files/toml_text.h"
+#include "core/buffer_metrics.h"
 #include "core/text.h"
 
 namespace warpcheck::internal {
@@ -218,6 +219,10 @@ class TextEditor {
     for (const Expectation& expected : list.expectations) {
       const Expectation& was = *old.Find(expected.metric);
       if (MeansTheSame(was, expected)) continue;
+      if (const MetricPath path = ParseMetricPath(expected.metric); path.is_of_buffer()) {
+        SetValue(entry, {table[0], table[1], "buffers", path.buffer, path.metric}, was, expected);
+        continue;
+      }
       const KeyPath in_launch = Extended(Extended(table, "launch"), expected.metric);
       const bool is_in_launch = FindAssignment(entry, in_launch) != nullptr ||
                                 FindAssignment(entry, Extended(in_launch, "value")) != nullptr;

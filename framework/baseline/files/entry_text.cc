@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "baseline/files/toml_text.h"
+#include "core/buffer_metrics.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -29,9 +30,28 @@ std::string InlineTable(const NewLines& members) {
 }
 
 NewLine LineOf(const Expectation& expected) {
-  return {.text = fmt::format("{} = {}", TomlKey(expected.metric), SpellExpectation(expected)),
+  const std::string key = TomlKey(ParseMetricPath(expected.metric).metric);
+  return {.text = fmt::format("{} = {}", key, SpellExpectation(expected)),
           .old_line = expected.location.line,
           .expectation = &expected};
+}
+
+// The metrics of a buffer share a line, and those lines come last.
+NewLines LinesOfWork(const std::vector<Expectation>& of_work) {
+  NewLines lines;
+  std::vector<std::string_view> buffers;
+  std::map<std::string_view, NewLines> members;
+  for (const Expectation& each : of_work) {
+    const std::string_view buffer = ParseMetricPath(each.metric).buffer;
+    if (!buffer.empty() && !members.contains(buffer)) buffers.push_back(buffer);
+    (buffer.empty() ? lines : members[buffer]).push_back(LineOf(each));
+  }
+  for (const std::string_view buffer : buffers) {
+    const NewLines& own = members.at(buffer);
+    lines.push_back(
+        {fmt::format("buffers.{} = {}", TomlKey(buffer), InlineTable(own)), own.front().old_line});
+  }
+  return lines;
 }
 
 // `of_work` are those of the whole work that share the kernel's table.
@@ -42,7 +62,7 @@ NewLines LinesOfKernel(const KernelEntry& kernel, const std::vector<Expectation>
     (DescribesLaunch(each.metric) ? launch : lines).push_back(LineOf(each));
   if (!launch.empty())
     lines.insert(lines.begin(), {"launch = " + InlineTable(launch), launch.front().old_line});
-  for (const Expectation& each : of_work) lines.push_back(LineOf(each));
+  std::ranges::move(LinesOfWork(of_work), std::back_inserter(lines));
   lines.push_back({"accesses = " + TomlString(kernel.accesses), kernel.accesses_line});
   return lines;
 }
@@ -50,9 +70,7 @@ NewLines LinesOfKernel(const KernelEntry& kernel, const std::vector<Expectation>
 // What stands in the entry's own table, apart from `kernels`.
 NewLines LinesOfEntry(const BaselineEntry& entry) {
   if (entry.is_flat()) return LinesOfKernel(entry.kernels.front(), entry.expectations);
-  NewLines lines;
-  for (const Expectation& each : entry.expectations) lines.push_back(LineOf(each));
-  return lines;
+  return LinesOfWork(entry.expectations);
 }
 
 std::string CommentsOfDroppedLine(const OldLine& line, std::string_view newline) {

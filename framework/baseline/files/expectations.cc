@@ -17,6 +17,7 @@
 #include "baseline/files/safe_io.h"
 #include "baseline/files/toml_library.h"
 #include "baseline/files/toml_text.h"
+#include "core/buffer_metrics.h"
 #include "core/text.h"
 #include "report/wording.h"
 
@@ -161,6 +162,10 @@ class ExpectationParser {
   void CheckMetric(const toml::key& key, const toml::node& node) const {
     const std::string_view name = key;
     if (FindMetric(name) != nullptr) return;
+    if (name == "buffers" || ParseMetricPath(name).is_of_buffer()) {
+      Reject(key,
+             "A buffer's metrics belong in the entry's own table, as `buffers.NAME = { ... }`.");
+    }
     if (IsRawCounterName(name) && name.find('.') != std::string_view::npos) return;
     if (IsRawCounterName(name)) {
       Reject(key, fmt::format("Expected a raw counter's whole name in quotes, such as {}.",
@@ -249,7 +254,23 @@ class ExpectationParser {
     }
   }
 
-  KernelEntry ParseKernel(const toml::key& key, const toml::table& table) const {
+  void ParseBuffers(const toml::key& key, const toml::node& node, ExpectationList& list) const {
+    const toml::table& buffers = Table(node, key);
+    if (buffers.empty()) Reject(key, "`buffers` is empty. Delete it.");
+    for (const auto& [buffer, metrics] : InFileOrder(buffers)) {
+      if (buffer->empty()) Reject(*buffer, "This buffer has no name. Give it one.");
+      if (Table(*metrics, *buffer).empty())
+        Reject(*buffer, "This buffer has nothing to check. List a metric, or delete it.");
+      for (const auto& [metric, value] : InFileOrder(Table(*metrics, *buffer))) {
+        if (IsRawCounterName(*metric)) Reject(*metric, "A buffer has no hardware counters.");
+        list.expectations.emplace_back(ParseExpectation(*metric, *value)).metric =
+            BufferMetricName(*buffer, *metric);
+      }
+    }
+  }
+
+  // The table of an entry's only kernel `is_flat`: it is the entry's too.
+  KernelEntry ParseKernel(const toml::key& key, const toml::table& table, bool is_flat) const {
     KernelEntry kernel;
     kernel.location = Locate(key);
     for (const auto& [name, node] : InFileOrder(table)) {
@@ -259,6 +280,8 @@ class ExpectationParser {
         kernel.accesses_line = Locate(*name).line;
       } else if (*name == "launch") {
         ParseLaunch(Table(*node, *name), table, kernel);
+      } else if (*name == "buffers" && is_flat) {
+        ParseBuffers(*name, *node, kernel);
       } else {
         kernel.expectations.push_back(ParseExpectation(*name, *node));
       }
@@ -270,7 +293,7 @@ class ExpectationParser {
     if (kernels.empty()) Reject(key, "`kernels` is empty. Delete the entry and record it again.");
     for (const auto& [label, node] : InFileOrder(kernels)) {
       if (label->empty()) Reject(*label, "This kernel has no name. Give it one.");
-      entry.kernels.push_back(ParseKernel(*label, Table(*node, *label)));
+      entry.kernels.push_back(ParseKernel(*label, Table(*node, *label), /*is_flat=*/false));
       entry.kernels.back().label = label->str();
     }
   }
@@ -283,7 +306,7 @@ class ExpectationParser {
              "entry and record it again.");
     }
     std::vector<Expectation>& all =
-        entry.kernels.emplace_back(ParseKernel(key, table)).expectations;
+        entry.kernels.emplace_back(ParseKernel(key, table, /*is_flat=*/true)).expectations;
     const auto is_of_work = [](const Expectation& each) { return IsOfWholeWork(each.metric); };
     std::ranges::copy_if(all, std::back_inserter(entry.expectations), is_of_work);
     if (!entry.expectations.empty()) std::erase_if(all, is_of_work);
@@ -305,6 +328,8 @@ class ExpectationParser {
       for (const auto& [name, value] : InFileOrder(table)) {
         if (*name == "kernels") {
           ParseKernels(*name, Table(*value, *name), entry);
+        } else if (*name == "buffers") {
+          ParseBuffers(*name, *value, entry);
         } else {
           entry.expectations.push_back(ParseExpectation(*name, *value));
         }
@@ -362,13 +387,17 @@ const BaselineEntry* ExpectationFile::Find(std::string_view key) const {
 
 std::string EntryKey(std::string_view test, std::string_view label) {
   std::string key = label.empty() ? std::string(test) : fmt::format("{}:{}", test, label);
+  RequireUtf8(key, "The test's name or label");
+  return key;
+}
+
+void RequireUtf8(std::string_view text, std::string_view subject) {
   const auto is_plain = [](unsigned char byte) { return byte < 0x80; };
   try {
-    if (!std::ranges::all_of(key, is_plain)) std::ignore = toml::parse(TomlString(key) + " = 0");
+    if (!std::ranges::all_of(text, is_plain)) std::ignore = toml::parse(TomlString(text) + " = 0");
   } catch (const toml::parse_error&) {
-    throw Error("The test's name or label is not UTF-8, so TOML cannot hold it. Rename it.");
+    throw Error(fmt::format("{} is not UTF-8, so TOML cannot hold it. Rename it.", subject));
   }
-  return key;
 }
 
 ExpectationFile ParseExpectations(std::string_view text, const std::string& path) {

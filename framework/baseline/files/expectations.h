@@ -68,7 +68,8 @@ struct BaselineEntry : ExpectationList {
   KernelEntry* FindKernel(std::string_view label);
 };
 
-// Whether a metric cannot be divided among kernels, as hardware counters and copies cannot.
+// Whether a metric cannot be divided among kernels, as hardware counters, copies and footprints
+// cannot. A buffer's metrics are not divided either.
 bool IsOfWholeWork(std::string_view metric);
 
 // Whether a metric is written in a kernel's `launch` table.
@@ -96,6 +97,9 @@ struct ExpectationFile {
 
 // The name of an entry: "Suite.Test", or "Suite.Test:label". Throws an Error unless it is UTF-8.
 std::string EntryKey(std::string_view test, std::string_view label);
+
+// Throws an Error about `subject`, such as "A buffer's name", unless TOML can hold the text.
+void RequireUtf8(std::string_view text, std::string_view subject);
 
 // Throws an Error that starts with "path:line: " for anything that is not a valid file.
 ExpectationFile ParseExpectations(std::string_view text, const std::string& path);

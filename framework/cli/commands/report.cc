@@ -100,6 +100,9 @@ class EntryMaker {
   Profile InCheckout(const Profile& profile) const {
     Measurement measurement = profile.measurement();
     for (Site& site : measurement.sites) site.stack = InCheckout(site.stack);
+    for (BufferTraffic& buffer : measurement.buffers) {
+      for (Site& site : buffer.sites) site.stack = InCheckout(site.stack);
+    }
     for (Gap& gap : measurement.gaps) gap.stack = InCheckout(gap.stack);
     return Profile(std::move(measurement));
   }

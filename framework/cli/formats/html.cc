@@ -12,11 +12,14 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/formats/formats.h"
+#include "core/buffer_metrics.h"
+#include "core/buffers.h"
 #include "core/catalogue.h"
 #include "core/gaps.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
 #include "html_page.h"
+#include "report/buffer_text.h"
 #include "report/cures/cures.h"
 #include "report/json_io.h"
 #include "report/site_groups.h"
@@ -33,7 +36,10 @@ constexpr int kLongestGapShown = 12;  // Accesses that are more lines apart get 
 constexpr int kLongestPreamble = 20;  // How far up to look for the kernel's declaration.
 constexpr std::size_t kLongestLine = 400;
 
-json OrNull(const std::optional<double>& value) { return value ? json(*value) : json(); }
+template <typename Number>
+json OrNull(const std::optional<Number>& value) {
+  return value ? json(*value) : json();
+}
 
 // Holds each distinct value once, since many tests measure the same kernel.
 class JsonPool {
@@ -51,7 +57,7 @@ class JsonPool {
 };
 
 json ChangeData(const MetricRow& row) {
-  const Metric* metric = FindMetric(row.metric);
+  const Metric* metric = FindMetric(ParseMetricPath(row.metric).metric);
   return {{"metric", row.Title()},      {"meaning", metric == nullptr ? "" : metric->meaning},
           {"status", Name(row.status)}, {"before", OrNull(row.before)},
           {"now", OrNull(row.now)},     {"beforeText", row.before_text},
@@ -124,6 +130,43 @@ json TrafficData(const Profile& profile) {
     paths.push_back({{"name", path.name}, {"levels", std::move(levels)}});
   }
   return paths;
+}
+
+// The reads of some memory, or its writes, with the lines that make the most of them.
+json UseData(const Profile& profile, Kind kind) {
+  constexpr std::size_t kMostLines = 3;
+  const SectorUse use(profile, kind);
+  const std::vector<SiteGroup> groups = GroupsOfFootprint(profile, kind);
+  json lines = json::array();
+  for (const SiteGroup& group : std::span(groups).first(std::min(groups.size(), kMostLines))) {
+    lines.push_back({{"place", group.place.name},
+                     {"what", DescribeAccess(group.total)},
+                     {"sectors", SectorsTouched(group.total)}});
+  }
+  return {{"verb", VerbOf(kind)},
+          {"footprint", OrNull(use.footprint)},
+          {"touched", OrNull(use.touched)},
+          {"times", OrNull(use.times())},
+          {"moreLines", groups.size() - lines.size()},
+          {"lines", std::move(lines)}};
+}
+
+// A row for each named buffer, and a last one for all of global memory if its footprints are known.
+json BuffersData(const Profile& profile) {
+  json rows = json::array();
+  for (const BufferTraffic& buffer : profile.measurement().buffers) {
+    const Profile part = profile.Buffer(buffer.name);
+    rows.push_back({{"name", buffer.name},
+                    {"sectors", buffer.sectors},
+                    {"uses", {UseData(part, Kind::kLoad), UseData(part, Kind::kStore)}}});
+  }
+  json uses = json::array();
+  for (const Kind kind : kFootprintKinds) {
+    if (profile.Has(FootprintName(kind))) uses.push_back(UseData(profile, kind));
+  }
+  if (!uses.empty() && !profile.measurement().is_of_one_buffer)
+    rows.push_back({{"name", nullptr}, {"uses", std::move(uses)}});
+  return rows;
 }
 
 SourceLocation PlaceOf(const SiteGroup& group) {
@@ -270,6 +313,7 @@ json EntryData(const ReportEntry& entry, JsonPool& excerpts) {
           {"notes", entry.notes},
           {"changes", std::move(changes)},
           {"traffic", measured ? TrafficData(entry.profile) : json::array()},
+          {"buffers", measured ? BuffersData(entry.profile) : json::array()},
           {"kernels", measured ? KernelsData(entry, excerpts) : json::array()}};
 }
 

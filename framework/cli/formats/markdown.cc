@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -67,6 +68,9 @@ std::string EntrySection(const Report& report, const ReportEntry& entry) {
     text += fmt::format("| {1} | {2} | {3} | {0}{4}{0} |\n", is_bold ? "**" : "",
                         InlineCode(row.Title()), row.before_text, row.now_text, row.change_text);
   }
+  const char* separator = "\nThe work ";
+  for (const std::string& line : DescribeFootprints(entry))
+    text += std::exchange(separator, "It ") + EscapeMarkdown(line) + ".\n";
   for (const Blame& blame : BlameLines(entry)) {
     text += "\n- " + InlineCode(blame.site);
     if (!blame.quote.empty()) text += "<br>" + InlineCode(blame.quote);
@@ -80,6 +84,8 @@ std::string EntrySection(const Report& report, const ReportEntry& entry) {
 
 std::string ListRow(const ReportEntry& entry) {
   std::string traffic = DescribeTraffic(entry);
+  for (const std::string& line : DescribeFootprints(entry))
+    traffic += "<br>" + EscapeMarkdown(line);
   for (const std::string& note : entry.notes) traffic += "<br>" + EscapeMarkdown(note);
   return fmt::format("| {} | {} | {} | {} |\n", InlineCode(entry.name), InlineCode(entry.origin),
                      Name(entry.status), traffic);

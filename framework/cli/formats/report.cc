@@ -11,11 +11,15 @@
 #include <fmt/core.h>
 
 #include "baseline/comparison/blame.h"
+#include "baseline/comparison/buffers.h"
 #include "baseline/comparison/failure.h"
 #include "baseline/comparison/kernels.h"
+#include "core/buffer_metrics.h"
+#include "core/buffers.h"
 #include "core/catalogue.h"
 #include "core/kernel_name.h"
 #include "core/text.h"
+#include "report/buffer_text.h"
 #include "report/cures/cures.h"
 #include "report/cures/occupancy.h"
 #include "report/site_groups.h"
@@ -190,6 +194,16 @@ std::string DescribeTraffic(const ReportEntry& entry) {
   return text + (text.empty() ? "" : ", and ") + "traffic that is not counted";
 }
 
+std::vector<std::string> DescribeFootprints(const ReportEntry& entry) {
+  if (!entry.profile.measured()) return {};
+  std::vector<std::string> lines = DescribeBuffers(entry.profile);
+  if (!lines.empty()) return lines;
+  for (const Kind kind : kFootprintKinds) {
+    if (entry.profile.Has(FootprintName(kind))) lines.push_back(DescribeUse(entry.profile, kind));
+  }
+  return lines;
+}
+
 std::vector<Blame> BlameLines(const ReportEntry& entry) {
   std::vector<Blame> lines;
   if (!entry.profile.measured()) return lines;
@@ -211,6 +225,18 @@ std::vector<Blame> BlameLines(const ReportEntry& entry) {
     if (!kernel.measured() || IsTraced(judged, entry.kernels, accesses)) continue;
     for (const SiteGroup& group : GuiltyGroups(kernel, row))
       add(BlameGroup(entry, group, kernel, *FindMetric(row.metric), row.rise));
+  }
+  for (const MetricComparison& row : entry.judged) {
+    if (!NeedsAddresses(row.expected.metric) || row.change != Change::kWorse ||
+        IsTraced(row, entry.kernels, accesses)) {
+      continue;
+    }
+    const MetricPath path = ParseMetricPath(row.expected.metric);
+    const Profile part = ProfileAt(path, entry.profile);
+    const std::optional<Kind> kind = path.footprint();
+    if (!kind || !part.measured()) continue;
+    for (const SiteGroup& group : GroupsOfFootprint(part, *kind))
+      add(BlameGroup(entry, group, part, *FindMetric(path.metric), row.rise()));
   }
   for (const MetricRow& row : entry.rows) {
     const Metric* metric = FindMetric(row.metric);

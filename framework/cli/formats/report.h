@@ -115,6 +115,9 @@ std::vector<MetricRow> Differences(const ReportEntry& entry);
 // Gives "4,096 global sectors (ideal 1,024), 512 shared wavefronts". Empty without a Profile.
 std::string DescribeTraffic(const ReportEntry& entry);
 
+// Says how each named buffer is read and written, or else what footprints the Profile has.
+std::vector<std::string> DescribeFootprints(const ReportEntry& entry);
+
 // A source line that is to blame.
 struct Blame {
   SourceLocation location;  // The user's if there is one. The file is empty if there is no line.

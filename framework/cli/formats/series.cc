@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/formats/formats.h"
+#include "core/buffer_metrics.h"
 #include "core/catalogue.h"
 #include "core/text.h"
 #include "report/json_io.h"
@@ -32,12 +33,18 @@ std::string Shorten(const std::string& name, std::size_t limit) {
                      StableHash(name));
 }
 
-std::vector<std::string> SelectedMetrics(const ReportEntry& entry,
-                                         std::span<const std::string> wanted) {
+using NamedValues = std::vector<std::pair<std::string, double>>;
+
+// A metric that is wanted is wanted of each buffer too.
+NamedValues SelectedMetrics(const ReportEntry& entry, std::span<const std::string> wanted) {
   if (!entry.profile.measured()) return {};
-  std::vector<std::string> metrics = entry.profile.Metrics();
-  std::erase_if(metrics, [&](const std::string& metric) {
-    return !wanted.empty() && std::ranges::count(wanted, metric) == 0;
+  NamedValues metrics;
+  for (const std::string& name : entry.profile.Metrics())
+    metrics.emplace_back(name, entry.profile[name]);
+  for (const auto& [name, value] : ValuesOfBuffers(entry.profile))
+    metrics.emplace_back(name, value);
+  std::erase_if(metrics, [&](const auto& metric) {
+    return !wanted.empty() && std::ranges::count(wanted, ParseMetricPath(metric.first).metric) == 0;
   });
   return metrics;
 }
@@ -48,8 +55,8 @@ std::string ToBencherJson(const Report& report, const FormatOptions& options) {
   json benchmarks = json::object();
   for (const ReportEntry& entry : report.entries) {
     const std::string name = Shorten(SeriesName(entry), kLongestBencherBenchmark);
-    for (const std::string& metric : SelectedMetrics(entry, options.metrics)) {
-      benchmarks[name][Shorten(metric, kLongestBencherMeasure)]["value"] = entry.profile[metric];
+    for (const auto& [metric, value] : SelectedMetrics(entry, options.metrics)) {
+      benchmarks[name][Shorten(metric, kLongestBencherMeasure)]["value"] = value;
     }
   }
   return DumpJson(benchmarks, 2) + '\n';
@@ -60,12 +67,12 @@ std::string ToBencherJson(const Report& report, const FormatOptions& options) {
 std::string ToGithubBenchmarkJson(const Report& report, const FormatOptions& options) {
   json series = json::array();
   for (const ReportEntry& entry : report.entries) {
-    for (const std::string& metric : SelectedMetrics(entry, options.metrics)) {
+    for (const auto& [metric, value] : SelectedMetrics(entry, options.metrics)) {
       if (WorseDirection(metric) != Worse::kHigher) continue;
       const std::string unit = MetricUnit(metric, entry.profile.origin());
       series.push_back({{"name", fmt::format("{} {}", SeriesName(entry), metric)},
                         {"unit", unit.empty() ? metric : unit},
-                        {"value", entry.profile[metric]}});
+                        {"value", value}});
     }
   }
   return DumpJson(series, 2) + '\n';

@@ -38,6 +38,7 @@ std::string EntryDetails(const Report& report, const ReportEntry& entry) {
     table.push_back({Printable(row.Title()), row.before_text, row.now_text, row.change_text});
   }
   text += table.size() > 1 ? FormatColumns(table, "<>><") : TextLine(DescribeTraffic(entry));
+  for (const std::string& line : DescribeFootprints(entry)) text += TextLine(line);
   for (const Blame& blame : BlameLines(entry)) {
     text += TextLine(blame.site, 4) + TextLine(blame.quote, 8) + TextLine(blame.history, 4) +
             TextLine(blame.cure, 4);
@@ -56,6 +57,7 @@ std::string ToText(const Report& report, const FormatOptions& options) {
       text += fmt::format("{}\n{}\n", EntryTitle(entry, palette), EntryDetails(report, entry));
     } else if (entry.profile.measured()) {
       text += fmt::format("{}  {}\n", EntryTitle(entry, palette), DescribeTraffic(entry));
+      for (const std::string& line : DescribeFootprints(entry)) text += TextLine(line);
       for (const std::string& note : entry.notes) text += TextLine(note);
     }
   }

@@ -12,6 +12,7 @@
 #include "baseline/comparison/failure.h"
 #include "baseline/comparison/judgement.h"
 #include "baseline/comparison/kernels.h"
+#include "core/buffer_metrics.h"
 #include "core/describe.h"
 #include "report/wording.h"
 #include "source/stacks.h"
@@ -43,6 +44,7 @@ ReadingsByMetric ReadAllMetrics(const Profile& profile) {
   ReadingsByMetric readings;
   for (const std::string& metric : profile.Metrics())
     readings[metric] = ReadMetric(profile, metric);
+  for (const auto& [metric, value] : ValuesOfBuffers(profile)) readings[metric] = {.value = value};
   readings[std::string(kCopyWavefronts)] = ReadPricedPart(profile, kCopyWavefronts);
   return readings;
 }
@@ -56,7 +58,7 @@ std::optional<MetricComparison> FindChange(const OldEntry& old, const NewEntry& 
       // A backend or a filter may be unable to give a count that the entry took for zero.
       const Metric* metric = FindMetric(expected.metric);
       if (!reading.value && expected.value == 0 && IsZeroUnlessListed(expected.metric) &&
-          !metric->from_sites)
+          (metric == nullptr || !metric->from_sites))
         continue;
       if (Judge(expected, reading) >= least) return CompareMetric(expected, reading);
     }

@@ -31,6 +31,19 @@ ProfileMatcher HasAccessWidthAtLeast(int bytes);
 // No register is spilled, and no per-thread array is accessed in memory.
 [[nodiscard]] ProfileMatcher HasNoLocalTraffic();
 
+// No sector of global memory is read, or written, by two requests. For the Profile of a buffer,
+// none of its sectors is left out either. An atomic is a write. These throw unless the Profile has
+// its footprint, which naming a buffer collects:
+//
+//   const Profile p = Measure(work, Options().Buffer("in", in, bytes));
+//   EXPECT_THAT(p.Buffer("in"), ReadsEachSectorOnce());
+[[nodiscard]] ProfileMatcher ReadsEachSectorOnce();
+[[nodiscard]] ProfileMatcher WritesEachSectorOnce();
+
+// The same, for a buffer of which only a part is used. These throw if no sector is.
+[[nodiscard]] ProfileMatcher ReadsNoSectorTwice();
+[[nodiscard]] ProfileMatcher WritesNoSectorTwice();
+
 // The matcher form of EXPECT_METRIC.
 ProfileMatcher HasMetric(std::string metric, const internal::ExpectedValue& expected);
 

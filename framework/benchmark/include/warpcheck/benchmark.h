@@ -9,6 +9,7 @@
 
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <initializer_list>
 #include <string>
@@ -33,6 +34,12 @@ class BenchmarkOptions {
   }
   BenchmarkOptions& Counters(const std::vector<std::string>& names) {
     measure_.Counters(names);
+    return *this;
+  }
+
+  // Names some global memory, as Options::Buffer does, and reports its footprints and its sectors.
+  BenchmarkOptions& Buffer(std::string name, const void* start, std::size_t bytes) {
+    measure_.Buffer(std::move(name), start, bytes);
     return *this;
   }
 

@@ -41,6 +41,40 @@ function trafficSection(entry) {
         html("tr", {}, html("th", {}, row.name), row.levels.map(level)))));
 }
 
+// The cells that say how some memory is read, or written.
+function useCells(use, most) {
+  const sectors = (value) => value === null ? absent("not known") : count(value, "sector");
+  const lines = use.lines.map((line) =>
+    html("div", {}, html("code", {}, line.place), " ",
+      html("small", {}, `${line.what}: ${number(line.sectors)}`)));
+  return [
+    html("td", {}, `${use.verb}s`),
+    html("td", {}, sectors(use.footprint)),
+    html("td", {}, sectors(use.touched),
+      use.times !== null && costBar(most, use.touched, use.footprint)),
+    html("td", {}, use.times === null ? "–" : `${number(use.times)}×`),
+    html("td", {}, lines, use.moreLines > 0 && html("small", {}, `and ${use.moreLines} more`)),
+  ];
+}
+
+function buffersSection(entry) {
+  if (entry.buffers.length === 0) return null;
+  const most = Math.max(...entry.buffers.flatMap((row) => row.uses).map((use) => use.touched ?? 0));
+  const rows = entry.buffers.map(({ name, sectors, uses }) => {
+    const used = uses.filter((use) => use.touched !== 0);
+    const heading = html("th", { rowspan: Math.max(used.length, 1) }, name === null
+      ? "All global memory"
+      : [html("code", {}, name), " ", html("small", {}, count(sectors, "sector"))]);
+    if (used.length === 0) {
+      return html("tr", {}, heading, html("td", { class: "muted", colspan: 5 }, "not touched"));
+    }
+    return used.map((use, index) => html("tr", {}, index === 0 && heading, useCells(use, most)));
+  });
+  return section("buffers",
+    ["Traffic on each buffer", legend(["ideal", "first time"], ["excess", "again"])],
+    table("levels uses", ["", "", "Footprint", "In all", "Each sector", "Lines"], rows));
+}
+
 const TOKENS = new RegExp(
   "(//.*)|\\b(__\\w+__|auto|bool|char|const|constexpr|do|double|else|float|for|if|int|long|" +
   "return|short|struct|template|typename|unsigned|void|while)\\b");
@@ -150,6 +184,7 @@ function renderDetail(entry, excerpts) {
       html("small", {}, entry.where)),
     entry.notes.map((note) => html("p", { class: "note" }, note)),
     changesSection(entry),
+    buffersSection(entry),
     entry.kernels.map((kernel) => kernelSection(kernel, excerpts, drawAndShow)),
     worst && drawing,
     trafficSection(entry),

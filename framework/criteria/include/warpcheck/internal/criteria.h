@@ -44,6 +44,8 @@ WARPCHECK_API Criterion<Profile> CoalescedCriterion();
 WARPCHECK_API Criterion<Profile> NoBankConflictsCriterion();
 WARPCHECK_API Criterion<Profile> AccessWidthCriterion(int bytes);
 WARPCHECK_API Criterion<Profile> NoLocalTrafficCriterion();
+WARPCHECK_API Criterion<Profile> EachSectorOnceCriterion(Kind load_or_store);
+WARPCHECK_API Criterion<Profile> NoSectorTwiceCriterion(Kind load_or_store);
 WARPCHECK_API Criterion<Profile> MetricCriterion(std::string metric, MetricGoal goal);
 WARPCHECK_API Criterion<Profile> NoWorseCriterion(const Profile& other,
                                                   std::vector<std::string> metrics);

@@ -1,0 +1,12 @@
+# Footprints and named buffers, through the public API alone. The tests run on any backend that sees
+# addresses, and are skipped on one that does not.
+
+warpcheck_add_test(buffers_test
+  SOURCES buffers_test.cc copies_test.cc kernels.cu
+  PROPERTIES LABELS programs)
+_warpcheck_own_target(buffers_test)
+target_compile_options(buffers_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+target_include_directories(buffers_test
+  PRIVATE "${warpcheck_SOURCE_DIR}/tests" "${warpcheck_SOURCE_DIR}/kernels")
+target_compile_definitions(buffers_test PRIVATE WARPCHECK_TESTS_DIR="${warpcheck_SOURCE_DIR}/tests")
+target_link_libraries(buffers_test PRIVATE warpcheck::kernels)
