@@ -10,3 +10,5 @@ target_include_directories(buffers_test
   PRIVATE "${warpcheck_SOURCE_DIR}/tests" "${warpcheck_SOURCE_DIR}/kernels")
 target_compile_definitions(buffers_test PRIVATE WARPCHECK_TESTS_DIR="${warpcheck_SOURCE_DIR}/tests")
 target_link_libraries(buffers_test PRIVATE warpcheck::kernels)
+target_compile_options(buffers_test PRIVATE
+  $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-suppress-async-bulk-multicast-advisory-warning>)
