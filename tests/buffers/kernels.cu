@@ -40,7 +40,8 @@ __global__ void copy_and_fetch(float* out, const float* in, cudaTextureObject_t 
 __global__ void look_up(float* out, const int* indices) {
   const int index = indices[threadIdx.x];
   float own[kTableSize];
-  for (int i = 0; i < kTableSize; ++i) own[i] = static_cast<float>(i * index);
+  for (int i = 0; i < kTableSize; ++i) own[i] = table[i];
+  own[index / 2] = 1;
   out[threadIdx.x] = table[index] + own[index];
 }
 

@@ -8,117 +8,160 @@
 
 namespace warpcheck::internal {
 
+// Follows the requests of one host thread.
 class FootprintReceiver::Channel final : public RequestChannel {
  public:
   explicit Channel(FootprintReceiver& receiver)
-      : receiver_(receiver), buffers_(receiver.footprints_.buffers()) {}
+      : receiver_(receiver), whole_(receiver.whole_.Open()) {}
 
   void AddSite(const RequestSite& site) override {
     const Mechanism mechanism = site.access.mechanism;
     sites_.push_back({.has_addresses = IsPriced(mechanism) && mechanism != Mechanism::kConstant,
                       .loads_too = site.atomic.LoopsIn(Space::kGlobal)});
+    whole_->AddSite(site);
   }
 
   void Receive(U64 block, std::span<const WarpRequest> batch) override {
+    block_ = block;
+    FollowedSite* const sites = sites_.data();
+    const WarpRequest* unpriced = batch.data();  // The start of a run that no buffer has taken.
     for (const WarpRequest& request : batch) {
-      const LanePattern& pattern = *request.pattern;
-      if (pattern.space != Space::kGlobal || pattern.lanes == 0) continue;
-      FollowedSite& site = sites_[request.site->number];
-      if (!site.has_addresses) continue;
-      if (pattern.copy != nullptr) {
-        AddCopy(block, request, site);
-      } else {
-        AddRequest(block, request, site);
+      if (request.pattern->space != Space::kGlobal) continue;
+      FollowedSite& site = sites[request.site->number];
+      if (site.extent.Repeats(request)) [[likely]] {
+        site.extent.AddRepeat(request);
+      } else if (!AddAnew(request, site)) {
+        continue;
       }
+      if (site.priced_as == nullptr) continue;
+      std::vector<WarpRequest>& waiting = site.share->waiting;
+      if (waiting.empty()) shares_with_waiting_.push_back(site.share);
+      waiting.push_back({site.priced_as, request.pattern, request.base});
+      if (unpriced != &request) whole_->Receive(block, {unpriced, &request});
+      unpriced = &request + 1;
     }
-    Price(block);
+    if (const WarpRequest* end = batch.data() + batch.size(); unpriced != end)
+      whole_->Receive(block, {unpriced, end});
+    for (BufferShare* share : shares_with_waiting_) {
+      share->inside.channel->Receive(block, share->waiting);
+      share->waiting.clear();
+    }
+    shares_with_waiting_.clear();
   }
 
   void Finish() override {
+    whole_->Finish();
     for (const auto& [buffer, share] : shares_) {
       receiver_.footprints_.Add(buffer, Kind::kLoad, share.read);
       receiver_.footprints_.Add(buffer, Kind::kStore, share.written);
-      if (share.pricer) share.pricer->Finish();
+      if (share.inside.channel) share.inside.channel->Finish();
+      if (share.parts.channel) share.parts.channel->Finish();
     }
   }
 
  private:
-  // One channel's traffic on one buffer, or on the memory in none.
+  // A channel to a buffer's pricer, which hears only of the sites that reach the buffer.
+  struct PricerChannel {
+    // The copy of a site that has this channel's own number for it.
+    const RequestSite& Own(const RequestSite& site) {
+      const auto [copy, is_new] = sites.try_emplace(site.number, site);
+      if (is_new) {
+        copy->second.number = sites.size() - 1;
+        channel->AddSite(copy->second);
+      }
+      return copy->second;
+    }
+
+    std::map<std::size_t, RequestSite> sites;  // By the original's number.
+    std::unique_ptr<RequestChannel> channel;   // Null until it is needed.
+  };
+
+  // This thread's traffic on one buffer, or on the memory in none.
   struct BufferShare {
     SectorSet read;
     SectorSet written;
-    std::unique_ptr<RequestChannel> pricer;  // Null for the memory in no buffer.
-    // The pricer's own copies of the sites that have reached the buffer, since it numbers them
-    // anew. They are by the original's number.
-    std::map<std::size_t, RequestSite> sites;
-    std::vector<WarpRequest> unpriced;
-  };
-
-  // Where the requests of one site go while they stay in one range of addresses.
-  struct Route {
-    BufferMap::Range range;
-    BufferShare* share = nullptr;
-    SectorSet* sectors = nullptr;
-    const RequestSite* priced_as = nullptr;  // Null if the share has no pricer.
+    PricerChannel inside;  // For requests that lie in the buffer. Their costs go to the whole too.
+    PricerChannel parts;   // For the buffer's part of other requests.
+    std::vector<WarpRequest> waiting;  // For `inside`, until the end of the batch.
   };
 
   struct FollowedSite {
+    SectorSet& sectors(const RequestSite& site) const {
+      return site.access.kind == Kind::kLoad ? share->read : share->written;
+    }
+
     bool has_addresses = false;  // Textures and constant memory have none in global memory.
     bool loads_too = false;      // An atomic that the hardware lacks loads its word first.
-    Route route;                 // That of its last request.
+    // Where it last went.
+    BufferMap::Range range;
+    BufferShare* share = nullptr;
+    const RequestSite* priced_as = nullptr;  // By the share's `inside`. Null if that is no buffer.
     PatternExtent extent;
   };
 
-  void AddRequest(U64 block, const WarpRequest& request, FollowedSite& site) {
+  // Adds the sectors of a request that is no repeat. Returns whether it lies in one range, which is
+  // then the site's. Otherwise each buffer has been given its part.
+  [[gnu::noinline]] bool AddAnew(const WarpRequest& request, FollowedSite& site) {
+    if (!site.has_addresses || request.pattern->lanes == 0) return false;
     site.extent.Follow(*request.pattern);
-    const Route& route = RouteOf(request, site, site.extent.Lowest(request));
-    if (site.extent.Highest(request) >= route.range.end) [[unlikely]] {
-      return AddInParts(block, request, site);
+    if (request.pattern->copy != nullptr) return AddCopy(request, site);
+    MoveTo(site.extent.Lowest(request), *request.site, site);
+    if (site.extent.Highest(request) >= site.range.end) {
+      AddInParts(request, site);
+      return false;
     }
-    site.extent.AddSectors(request, *route.sectors);
-    if (site.loads_too) site.extent.AddSectors(request, route.share->read);
-    Forward(route, *request.pattern, request.base);
+    if (site.loads_too) {
+      AddLanes(request, request.pattern->lanes, site);
+    } else {
+      site.extent.Add(request, site.range, site.sectors(*request.site));
+    }
+    return true;
+  }
+
+  static void AddLanes(const WarpRequest& request, Mask lanes, const FollowedSite& site) {
+    AddSectorsOfLanes(request, lanes, site.sectors(*request.site));
+    if (site.loads_too) AddSectorsOfLanes(request, lanes, site.share->read);
   }
 
   // Makes a request of its own of the lanes that reach each range.
-  void AddInParts(U64 block, const WarpRequest& request, FollowedSite& site) {
+  void AddInParts(const WarpRequest& request, FollowedSite& site) {
     const LanePattern& whole = *request.pattern;
     const Addresses addresses = request.addresses();
     LanePattern part = whole;
     part.id = LanePattern::kOneOff;
     Destinations destinations;
     for (Mask rest = whole.lanes; rest != 0; rest &= ~part.lanes) {
-      const Route& route = RouteOf(request, site, addresses[FirstLane(rest)]);
+      MoveTo(addresses[FirstLane(rest)], *request.site, site);
       part.lanes = 0;
       for (const int lane : Lanes(rest)) {
-        if (route.range.Holds(addresses[lane])) part.lanes |= LaneBit(lane);
+        if (site.range.Holds(addresses[lane])) part.lanes |= LaneBit(lane);
       }
       if (whole.destinations != nullptr) {
         destinations = {.lanes = part.lanes, .addresses = whole.destinations->addresses};
         part.destinations = &destinations;
       }
-      AddSectorsOfLanes(request, part.lanes, *route.sectors);
-      if (site.loads_too) AddSectorsOfLanes(request, part.lanes, route.share->read);
-      Forward(route, part, request.base);
-      Price(block);
+      AddLanes(request, part.lanes, site);
+      PricePart(request, part, site);
     }
   }
 
-  // Makes a copy of its own of the bytes that lie in each range. What a load fills in, for lack of
-  // tensor, goes with its first bytes.
-  void AddCopy(U64 block, const WarpRequest& request, FollowedSite& site) {
+  // Like AddAnew. It makes a copy of its own of the bytes that lie in each range, and what a load
+  // fills in, for lack of tensor, goes with its first bytes.
+  bool AddCopy(const WarpRequest& request, FollowedSite& site) {
     BulkCopy copy = *request.pattern->copy;
     const LanePattern part{.lanes = request.pattern->lanes, .copy = &copy};
     rest_.assign(copy.ranges.begin(), copy.ranges.end());
-    while (!rest_.empty()) {
-      const Route& route = RouteOf(request, site, rest_.front().address);
-      TakeBytesIn(route.range);
-      for (const ByteRange& bytes : taken_) route.sectors->AddBytes(bytes.address, bytes.bytes);
+    for (bool is_first = true; !rest_.empty(); is_first = false) {
+      MoveTo(rest_.front().address, *request.site, site);
+      TakeBytesIn(site.range);
+      SectorSet& sectors = site.sectors(*request.site);
+      for (const ByteRange& bytes : taken_) sectors.AddBytes(bytes.address, bytes.bytes);
+      if (is_first && rest_.empty()) return true;
       copy.ranges = taken_;
-      Forward(route, part, request.base);
-      Price(block);
+      PricePart(request, part, site);
       copy.filled = {};
     }
+    return false;
   }
 
   // Moves the bytes that lie in the range from rest_ to taken_.
@@ -141,50 +184,33 @@ class FootprintReceiver::Channel final : public RequestChannel {
     rest_.assign(others.begin(), others.end());
   }
 
-  const Route& RouteOf(const WarpRequest& request, FollowedSite& site, U64 address) {
-    if (!site.route.range.Holds(address)) [[unlikely]] {
-      site.route = FindRoute(*request.site, address);
-    }
-    return site.route;
+  // Points the site at the range that holds the address.
+  void MoveTo(U64 address, const RequestSite& original, FollowedSite& site) {
+    if (site.range.Holds(address)) return;
+    site.range = receiver_.footprints_.buffers().RangeAt(address);
+    site.share = &shares_[site.range.buffer];
+    site.priced_as = nullptr;
+    if (!site.range.buffer) return;
+    PricerChannel& inside = site.share->inside;
+    if (!inside.channel)
+      inside.channel = receiver_.PricerOf(*site.range.buffer).OpenAlsoFor(receiver_.whole_);
+    site.priced_as = &inside.Own(original);
   }
 
-  Route FindRoute(const RequestSite& site, U64 address) {
-    const BufferMap::Range range = buffers_.RangeAt(address);
-    BufferShare& share = shares_[range.buffer];
-    Route route{.range = range,
-                .share = &share,
-                .sectors = site.access.kind == Kind::kLoad ? &share.read : &share.written};
-    if (!range.buffer) return route;
-    if (!share.pricer) share.pricer = receiver_.OpenPricer(*range.buffer);
-    const auto [copy, is_new] = share.sites.try_emplace(site.number, site);
-    if (is_new) {
-      copy->second.number = share.sites.size() - 1;
-      share.pricer->AddSite(copy->second);
-    }
-    route.priced_as = &copy->second;
-    return route;
-  }
-
-  // Leaves a request for the buffer's pricer. Its pattern must last until Price is called.
-  void Forward(const Route& route, const LanePattern& pattern, U64 base) {
-    if (route.priced_as == nullptr) return;
-    if (route.share->unpriced.empty()) waiting_.push_back(route.share);
-    route.share->unpriced.push_back({route.priced_as, &pattern, base});
-  }
-
-  void Price(U64 block) {
-    for (BufferShare* share : waiting_) {
-      share->pricer->Receive(block, share->unpriced);
-      share->unpriced.clear();
-    }
-    waiting_.clear();
+  void PricePart(const WarpRequest& request, const LanePattern& part, const FollowedSite& site) {
+    if (!site.range.buffer) return;
+    PricerChannel& parts = site.share->parts;
+    if (!parts.channel) parts.channel = receiver_.PricerOf(*site.range.buffer).Open();
+    const WarpRequest own{&parts.Own(*request.site), &part, request.base};
+    parts.channel->Receive(block_, {&own, 1});
   }
 
   FootprintReceiver& receiver_;
-  const BufferMap& buffers_;
+  const std::unique_ptr<RequestChannel> whole_;  // For the requests that lie in no one buffer.
+  U64 block_ = 0;
   std::vector<FollowedSite> sites_;  // By the site's number.
   std::map<BufferIndex, BufferShare> shares_;
-  std::vector<BufferShare*> waiting_;  // Those that have unpriced requests.
+  std::vector<BufferShare*> shares_with_waiting_;
   // The bytes of the bulk copy that is being divided. They are members to spare allocations.
   std::vector<ByteRange> rest_;
   std::vector<ByteRange> taken_;
@@ -200,11 +226,11 @@ std::unique_ptr<RequestChannel> FootprintReceiver::Open() {
   return std::make_unique<Channel>(*this);
 }
 
-std::unique_ptr<RequestChannel> FootprintReceiver::OpenPricer(std::size_t buffer) {
+SitePricer& FootprintReceiver::PricerOf(std::size_t buffer) {
   const std::lock_guard lock(mutex_);
   const auto [pricer, is_new] = pricers_.try_emplace(buffer, std::string(), rules_);
   if (is_new) pricer->second.SetHostMemory(host_memory_);
-  return pricer->second.Open();
+  return pricer->second;
 }
 
 std::vector<Site> FootprintReceiver::SitesOf(std::size_t buffer) const {

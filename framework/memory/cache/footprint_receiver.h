@@ -18,11 +18,14 @@ namespace warpcheck::internal {
 // Adds the sectors that one kernel's requests touch to a measurement's Footprints, and prices the
 // lanes that reach each buffer as if the others had been inactive.
 //
+// It takes the place of the kernel's SitePricer among a launch's receivers, and sees to it that the
+// pricer gets every cost. So a request that lies in one buffer is priced only once for both.
+//
 // It must outlive its channels, and may be read only between launches.
 class FootprintReceiver final : public RequestReceiver {
  public:
-  FootprintReceiver(Footprints& footprints, const MemoryRules& rules)
-      : footprints_(footprints), rules_(rules) {}
+  FootprintReceiver(Footprints& footprints, SitePricer& whole, const MemoryRules& rules)
+      : footprints_(footprints), whole_(whole), rules_(rules) {}
 
   // As in SitePricer.
   void SetHostMemory(std::map<U64, U64> ranges);
@@ -35,9 +38,10 @@ class FootprintReceiver final : public RequestReceiver {
  private:
   class Channel;
 
-  std::unique_ptr<RequestChannel> OpenPricer(std::size_t buffer);
+  SitePricer& PricerOf(std::size_t buffer);
 
   Footprints& footprints_;
+  SitePricer& whole_;
   const MemoryRules& rules_;
   std::map<U64, U64> host_memory_;
 

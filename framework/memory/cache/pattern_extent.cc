@@ -22,7 +22,9 @@ void AddSectorsOfLanes(const WarpRequest& request, Mask lanes, SectorSet& sector
   sectors.AddWord(word, bits);
 }
 
-void PatternExtent::Learn(const LanePattern& pattern) {
+void PatternExtent::Follow(const LanePattern& pattern) {
+  bases_ = 0;
+  if (pattern.id == id_ && id_ != LanePattern::kOneOff) return;
   const U64 first = pattern.offsets[FirstLane(pattern.lanes)];
   S64 below = 0;
   S64 above = 0;
@@ -35,6 +37,32 @@ void PatternExtent::Learn(const LanePattern& pattern) {
   lowest_ = first + below;
   span_ = above - below;
   known_phases_ = 0;
+}
+
+void PatternExtent::Add(const WarpRequest& request, const BufferMap::Range& range,
+                        SectorSet& sectors) {
+  constexpr U64 kPageBytes = SectorSet::kPageBytes;
+  const U64 page = Lowest(request) / kPageBytes;
+  if (Highest(request) / kPageBytes != page) {
+    return AddSectorsOfLanes(request, request.pattern->lanes, sectors);
+  }
+  page_ = sectors.WordsOf(page).data();
+  AddRepeat(request);
+  if (id_ == LanePattern::kOneOff) return;
+  const U64 begin = std::max(range.begin, page * kPageBytes);
+  const U64 end = std::min(range.end, (page + 1) * kPageBytes);
+  least_base_ = begin - lowest_;
+  bases_ = end - begin - span_;
+}
+
+void PatternExtent::AddEachLane(const WarpRequest& request) {
+  const Addresses& offsets = request.pattern->offsets;
+  const U64 base = request.base - Lowest(request) / SectorSet::kPageBytes * SectorSet::kPageBytes;
+  U64* const words = page_;
+  for (const int lane : Lanes(request.pattern->lanes)) {
+    const U64 sector = (base + offsets[lane]) / kSectorBytes;
+    words[sector / kInWord] |= U64{1} << sector % kInWord;
+  }
 }
 
 void PatternExtent::LearnPhase(const LanePattern& pattern, U64 phase) {

@@ -36,6 +36,10 @@ class SectorSet {
   void AddPage(U64 page, std::span<const U64, kPageWords> words);
   void Add(const SectorSet& other);
 
+  // The words of a page, as in AddPage, for a caller that adds many sectors to it. They last as
+  // long as the set.
+  std::span<U64, kPageWords> WordsOf(U64 page) { return PageAt(page); }
+
   U64 Count() const;
 
  private:

@@ -8,7 +8,7 @@ namespace warpcheck::internal {
 
 class SitePricer::Channel final : public RequestChannel {
  public:
-  explicit Channel(SitePricer& pricer) : pricer_(pricer) {}
+  Channel(SitePricer& pricer, SitePricer* other) : pricer_(pricer), other_(other) {}
 
   void AddSite(const RequestSite& site) override {
     meters_.emplace_back(site, pricer_.rules_);
@@ -24,10 +24,14 @@ class SitePricer::Channel final : public RequestChannel {
     }
   }
 
-  void Finish() override { pricer_.Merge(meters_, host_requests_); }
+  void Finish() override {
+    pricer_.Merge(meters_, host_requests_);
+    if (other_ != nullptr) other_->Merge(meters_, host_requests_);
+  }
 
  private:
   SitePricer& pricer_;
+  SitePricer* const other_;
   std::vector<SiteMeter> meters_;   // By the site's number,
   std::vector<U64> host_requests_;  // as are these.
 };
@@ -35,7 +39,13 @@ class SitePricer::Channel final : public RequestChannel {
 SitePricer::SitePricer(std::string kernel_name, const MemoryRules& rules)
     : kernel_name_(std::move(kernel_name)), rules_(rules) {}
 
-std::unique_ptr<RequestChannel> SitePricer::Open() { return std::make_unique<Channel>(*this); }
+std::unique_ptr<RequestChannel> SitePricer::Open() {
+  return std::make_unique<Channel>(*this, nullptr);
+}
+
+std::unique_ptr<RequestChannel> SitePricer::OpenAlsoFor(SitePricer& other) {
+  return std::make_unique<Channel>(*this, &other);
+}
 
 // A request goes by its first lane, since its lanes seldom reach more than one allocation.
 bool SitePricer::ReachesHostMemory(const WarpRequest& request) const {

@@ -38,6 +38,8 @@ class SitePricer final : public RequestReceiver {
   void SetHostMemory(std::map<U64, U64> ranges) { host_memory_ = std::move(ranges); }
 
   std::unique_ptr<RequestChannel> Open() override;
+  // Opens a channel whose costs go to another pricer of the same kernel as well.
+  std::unique_ptr<RequestChannel> OpenAlsoFor(SitePricer& other);
 
   // Both are in program order.
   std::vector<Site> Sites() const;

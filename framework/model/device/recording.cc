@@ -96,7 +96,7 @@ void Recording::AddKernel(const LoadedKernel& loaded) {
   kernel.reads_constants = loaded.kernel->reads_constants;
   SitePricer& pricer = pricers_.emplace_back(loaded.name, rules_);
   if (use.has_no_stack) pricer.IgnoreLocalMemory();
-  if (footprints_ != nullptr) footprint_receivers_.emplace_back(*footprints_, rules_);
+  if (footprints_ != nullptr) footprint_receivers_.emplace_back(*footprints_, pricer, rules_);
   if (use.spilled_bytes != 0) {
     kernel.spilled_bytes = use.spilled_bytes;
     AddSpills(loaded, Space::kLocal, use.spilled_bytes, "register spills");
@@ -128,7 +128,7 @@ std::vector<RequestReceiver*> Recording::Add(const LoadedKernel& loaded, const L
   std::vector<RequestReceiver*> receivers = {&pricers_[index]};
   if (footprints_ != nullptr) {
     footprint_receivers_[index].SetHostMemory(device_.memory.HostRanges());
-    receivers.push_back(&footprint_receivers_[index]);
+    receivers.front() = &footprint_receivers_[index];
   }
   return receivers;
 }
