@@ -35,7 +35,7 @@ class Transpose : public warpcheck::KernelTest {
 
 TEST_F(Transpose, WithPadding) {
   const auto p = warpcheck::Measure([&] { transpose<1><<<grid, block>>>(out, in); });
-  EXPECT_GLD_TRANSACTIONS(p, kSide * kSide / 8);  // Each 32-byte sector is read once.
+  EXPECT_GLD_TRANSACTIONS(p, kSide * kSide / 8);  // As many sectors as the input has.
   EXPECT_THAT(p, warpcheck::IsCoalesced());
   EXPECT_THAT(p, warpcheck::HasNoBankConflicts());
 }

@@ -39,6 +39,7 @@ endfunction()
 
 _warpcheck_cli_test(Accept accept_test.py)
 _warpcheck_cli_test(Annotations annotations_test.py)
+_warpcheck_cli_test(Buffers buffers_test.py)
 _warpcheck_cli_test(CiRecipes ci_recipes_test.py ACTIONLINT)
 _warpcheck_cli_test(Coverage coverage_test.py)
 _warpcheck_cli_test(Diff diff_test.py)

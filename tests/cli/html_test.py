@@ -67,6 +67,17 @@ class Html(ProjectTest):
         browser.enter("#search", "")
         self.assertEqual(len(browser.texts(NAMES)), 8)
 
+    def test_shows_the_traffic_on_each_buffer(self) -> None:
+        self.show(self.project.run_tests("results", SCRIPT="A.B=reread:4", BUFFER=HOSTILE))
+        read, written, spare, *whole = self.browser.texts(".buffers tbody tr")
+        self.assertIn("<img src=x onerror=alert(1)>", read)
+        self.assertRegex(
+            read, r"reads\s*128 sectors\s*512 sectors\s*4.\s*reread.cu:\d+ global load"
+        )
+        self.assertRegex(written, r"^out 128 sectors\s*writes\s*128 sectors\s*128 sectors\s*1")
+        self.assertRegex(spare, r"^spare 128 sectors\s*not touched")
+        self.assertRegex(whole[0], r"^All global memory\s*reads\s*128 sectors\s*512 sectors")
+
     def test_lists_the_tests_that_did_not_run(self) -> None:
         self.show(self.project.run_tests("results", TILED))
         summary = "7 tests of cli_sample did not run (model: sm_90)"

@@ -2,6 +2,7 @@
 // no new build. "A.B=1,x:2 A.C=skip" is two tests, each with the steps after its name:
 //
 //   [assert:][label:]N   checks the baseline of a copy with stride N
+//   reread:N             checks that of N passes over a buffer, which the variable BUFFER names
 //   fail, skip, exit     end the test so
 //   gpu                  is WARPCHECK_REQUIRE_GPU()
 
@@ -12,6 +13,7 @@
 #include <utility>
 
 #include <warpcheck/kernels/copy.h>
+#include <warpcheck/kernels/reread.h>
 #include <warpcheck/warpcheck.h>
 
 namespace warpcheck {
@@ -29,13 +31,31 @@ Profile MeasureCopy(int stride) {
   return profile;
 }
 
+Profile MeasureReread(int passes) {
+  constexpr int kCount = 1024;
+  constexpr std::size_t kBytes = kCount * sizeof(float);
+  void* memory = nullptr;
+  cudaMalloc(&memory, 3 * kBytes);
+  auto* in = static_cast<float*>(memory);
+  float* const out = in + kCount;
+  const char* name = std::getenv("BUFFER");
+  Profile profile = Measure([&] { kernels::Reread(out, in, kCount, passes); },
+                            Options()
+                                .Buffer(name == nullptr ? "in" : name, in, kBytes)
+                                .Buffer("out", out, kBytes)
+                                .Buffer("spare", out + kCount, kBytes));
+  cudaFree(memory);
+  return profile;
+}
+
 void Check(std::string step) {
   constexpr std::string_view kAssert = "assert:";
   const bool asserts = step.rfind(kAssert, 0) == 0;
   if (asserts) step.erase(0, kAssert.size());
   const std::size_t colon = step.rfind(':');
   const std::string label = colon == std::string::npos ? "" : step.substr(0, colon);
-  const Profile profile = MeasureCopy(std::stoi(step.substr(colon + 1)));
+  const int number = std::stoi(step.substr(colon + 1));
+  const Profile profile = label == "reread" ? MeasureReread(number) : MeasureCopy(number);
   if (asserts) {
     ASSERT_BASELINE(profile, label);
   } else {

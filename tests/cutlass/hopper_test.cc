@@ -61,7 +61,7 @@ class CutlassOnHopper : public KernelTest, public ::testing::WithParamInterface<
   }
 
   // Checks the product too.
-  static Profile MeasureGemm(const Size& size, Options options = {}) {
+  static Profile MeasureGemm(const Size& size, Options options = {}, bool names_buffers = false) {
     const HopperSchedule schedule = GetParam().schedule;
     const std::vector<int> a = SmallIntegers(size.m * size.k, 1);
     const std::vector<int> b = SmallIntegers(size.k * size.n, 2);
@@ -70,6 +70,11 @@ class CutlassOnHopper : public KernelTest, public ::testing::WithParamInterface<
     const auto device_b = AsHalves(b);
     const auto first_c = AsHalves(c);
     const DeviceArray<__half> device_c(c.size());
+    if (names_buffers) {
+      options.Buffer("a", device_a.data(), device_a.bytes());
+      options.Buffer("b", device_b.data(), device_b.bytes());
+      options.Buffer("c", device_c.data(), device_c.bytes());
+    }
     options.BeforeEachRun([&] {
       CheckCuda(cudaMemcpy(device_c.data(), first_c.data(), first_c.bytes(), cudaMemcpyDefault));
     });
@@ -141,6 +146,24 @@ TEST_P(CutlassOnHopper, GemmWithPartialTiles) {
   const int tile_n = TilingOf(GetParam().schedule).n;
   const Profile p = MeasureGemm({.m = 200, .n = 216, .k = 104});
   EXPECT_WGMMA_REQUESTS(p, 256 / 16 * (256 / tile_n) * (128 / 16));
+}
+
+// The blocks of a cluster share one read of an operand, by a multicast.
+TEST_P(CutlassOnHopper, GemmReadsAnOperandOnceForEachCluster) {
+  const HopperTiling tile = TilingOf(GetParam().schedule);
+  const int m = tile.m * tile.cluster_m;
+  const int n = 2 * tile.n * tile.cluster_n;
+  const int k = 96;  // The second box along k is half outside the matrices.
+  if (MeasureGemm({m, n, k}).backend() != "model") GTEST_SKIP() << "A GPU hides TMA's addresses.";
+  const Profile p = MeasureGemm({m, n, k}, {}, /*names_buffers=*/true);
+  EXPECT_THAT(p.Buffer("b"), ReadsEachSectorOnce());
+  ::testing::StringMatchResultListener reads;
+  EXPECT_FALSE(ReadsEachSectorOnce().MatchAndExplain(p.Buffer("a"), &reads));
+  EXPECT_THAT(reads.str(), ::testing::HasSubstr("of the buffer \"a\", 2 times on average"));
+  EXPECT_LOAD_FOOTPRINT(p, (m * k + n * k + m * n) * 2 / kSectorBytes);
+  // The plain epilogue writes a sector in four turns.
+  EXPECT_EQ(::testing::Value(p.Buffer("c"), WritesEachSectorOnce()),
+            GetParam().tma_store_requests != 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(, CutlassOnHopper, ::testing::ValuesIn(kGemmCases),

@@ -71,7 +71,10 @@ def expect(program: str, failure: str | None, **variables: str) -> None:
 
 def run(name: str, program: str) -> None:
     # An example with a baseline has none yet, as a reader's would not.
-    expect(program, blocks("output").get(name), WARPCHECK_BASELINE="regressions")
+    variables = {"WARPCHECK_BASELINE": "regressions"}
+    if ".Buffer(" in blocks("example")[name]:
+        variables["WARPCHECK_BACKEND"] = "model"  # It sees addresses on any machine.
+    expect(program, blocks("output").get(name), **variables)
 
 
 def run_changed(name: str, program: str, changed: str) -> None:

@@ -116,7 +116,7 @@ class Thrust : public KernelTest {
   static constexpr int kFloats = 1 << 16;
 };
 
-TEST_F(Thrust, FillWritesEachSectorOnce) {
+TEST_F(Thrust, FillStoresAsManySectorsAsTheDataHas) {
   const auto data = Floats(kFloats, 0);
   const Profile p = Measure([&] { ThrustFill(data.data(), kFloats, 3); });
   EXPECT_EQ(data.ToHost(), std::vector<float>(kFloats, 3));
@@ -125,7 +125,7 @@ TEST_F(Thrust, FillWritesEachSectorOnce) {
 }
 
 // Its second pass reads one partial sum for each block, and their number is Thrust's to choose.
-TEST_F(Thrust, ReduceReadsEachSectorOnce) {
+TEST_F(Thrust, ReduceLoadsAboutAsManySectorsAsTheDataHas) {
   const auto data = Floats(kFloats, 2);
   float sum = 0;
   const Profile p = Measure([&] { sum = ThrustSum(data.data(), kFloats); });

@@ -65,8 +65,8 @@ class Format2 : public testing::Test {
                            options);
   }
 
-  Baselines Files() const { return ReadBaselines(folder.path(), Copy().origin); }
-  std::string Text() const { return folder.Read(kFile); }
+  Baselines Files() const { return ReadBaselines(folder.path(), origin); }
+  std::string Text() const { return folder.Read(file); }
   std::string_view VerdictOf(const Measurement& work) const {
     return Name(Compare(Files(), "A.B", Profile(work)).verdict);
   }
@@ -80,29 +80,30 @@ class Format2 : public testing::Test {
     std::string text = "[tests.'A.B']\n";
     for (const std::string& metric : MetricsOfFormat1(profile))
       text += metric + " = " + std::to_string(profile[metric]) + "\n";
-    folder.Write(kFile, text);
+    folder.Write(file, text);
   }
 
   void Edit(const std::string& old, const std::string& replacement) const {
     std::string text = Text();
-    folder.Write(kFile, text.replace(text.find(old), old.size(), replacement));
+    folder.Write(file, text.replace(text.find(old), old.size(), replacement));
   }
 
   // Records one measurement, and returns the failure of another. On the way it checks that `diff`
   // gives the same verdict from any two sides, and that an update makes the test pass.
   std::string Failure(const Measurement& before, const Measurement& after,
                       std::string_view verdict) const {
-    folder.Write(kFile, "");
+    folder.Write(file, "");
     Update(before);
     EXPECT_EQ(VerdictOf(before), "matched");
     EXPECT_EQ(VerdictOf(after), verdict);
     std::string failure = Explain(after);
-    const Snapshot old_file{.entry = *Files().Lookup("A.B"), .counts_spills = true};
+    const bool counts_spills = SnapshotOf(Profile(before)).counts_spills;
+    const Snapshot old_file{.entry = *Files().Lookup("A.B"), .counts_spills = counts_spills};
     const bool blocks = verdict == "regressed" || verdict == "changed";
     EXPECT_EQ(Update(after, {.take_regressions = false, .dry_run = true}).refused.empty(), !blocks);
     EXPECT_THAT(Update(after).refused, testing::IsEmpty());
     EXPECT_EQ(VerdictOf(after), "matched") << Text();
-    const Snapshot new_file{.entry = *Files().Lookup("A.B"), .counts_spills = true};
+    const Snapshot new_file{.entry = *Files().Lookup("A.B"), .counts_spills = counts_spills};
     for (const Snapshot& earlier : {old_file, SnapshotOf(Profile(before))}) {
       for (const Snapshot& later : {new_file, SnapshotOf(Profile(after))})
         EXPECT_EQ(VerdictOfDiff(earlier, later), verdict) << earlier.is_file() << later.is_file();
@@ -122,6 +123,8 @@ class Format2 : public testing::Test {
   }
 
   const Folder folder;
+  Origin origin = Copy().origin;
+  std::string file = kFile;
 };
 
 }  // namespace warpcheck::internal::test

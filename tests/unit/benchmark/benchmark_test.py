@@ -105,6 +105,23 @@ class BenchmarkTest(unittest.TestCase):
         self.expect(row, COUNTED)
         self.assertEqual(row["label"], f"{GPU}; counted traffic only")
 
+    def test_a_buffer_has_counters_where_addresses_are_seen(self) -> None:
+        row = Probe("Buffer", MODEL).row()
+        self.assertEqual(
+            {name: value for name, value in row.items() if name.startswith("buffers.")},
+            {
+                "buffers.in.load_footprint": 4,
+                "buffers.in.gld_transactions": 8,
+                "buffers.in.store_footprint": 0,
+            },
+        )
+        refused = Probe("Buffer")
+        self.assertIn(
+            "Named buffers need addresses, which the gpu backend does not see. Use the trace",
+            refused.row()["error_message"],
+        )
+        self.assertNotIn("kernel", refused.calls)
+
     def test_no_global_traffic_has_no_efficiency(self) -> None:
         row = Probe("SharedOnly").row()
         self.expect(row, {"bytes_moved": 0, "bank_conflicts": 31})

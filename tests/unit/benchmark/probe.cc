@@ -149,6 +149,11 @@ void WithGap() {
   counted.gaps = {{.kernel = "k", .cause = "tcgen05 copies"}};
 }
 
+void WithBuffer() {
+  Launch();
+  counted.buffers = {{"in", 128, 4, 4, 0, {counted.sites.front()}}};
+}
+
 void SharedOnly() {
   Launch();
   std::erase_if(counted.sites, [](const Site& site) { return site.space != Space::kShared; });
@@ -202,6 +207,7 @@ void RegisterAll() {
            Add("Cold", Kernel, BenchmarkOptions().ColdCache().BeforeEachRun(restore)),
            Add("More", Kernel, BenchmarkOptions().Counters({"gld_transactions", "bank_reads"})),
            Add("CountedOnly", WithTextures, BenchmarkOptions().CountedOnly()),
+           Add("Buffer", WithBuffer, BenchmarkOptions().Buffer("in", &own_stream, 128)),
            Add("NamedStream", OnOwnStream, BenchmarkOptions().Stream(&own_stream)),
            benchmark::RegisterBenchmark("Sweep", Sweep)->Arg(4)->Arg(16),
            benchmark::RegisterBenchmark("Fitted", Fitted)->Arg(4)->Arg(16)->Complexity(),

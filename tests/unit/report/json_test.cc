@@ -83,6 +83,22 @@ TEST(Json, ReplacesBytesThatAreNotUtf8) {
   EXPECT_EQ(p.sites()[0].stack[0].file, "caf\xEF\xBF\xBD.cu");
 }
 
+TEST(Json, RejectsBuffersThatCannotBe) {
+  const auto rejection = [](const std::vector<BufferTraffic>& buffers, bool is_of_one = false) {
+    Measurement work = MeasurementOf({GlobalLoad()});
+    work.buffers = buffers;
+    work.is_of_one_buffer = is_of_one;
+    return ErrorFrom([&] { ProfileFromJson(ToJson(Profile(work))); });
+  };
+  const BufferTraffic sound{"a", 64, 2, 2, 0, {GlobalLoad()}};
+  EXPECT_EQ(rejection({sound}), "(nothing was thrown)");
+  EXPECT_THAT(rejection({sound, sound}), HasSubstr("$.buffers[1] has no name of its own"));
+  EXPECT_THAT(rejection({{"a", 64, 2, 3}}), HasSubstr("a footprint of more than its sectors"));
+  EXPECT_THAT(rejection({{"a", 64, 2, 2, 0, {In("other", GlobalLoad())}}}),
+              HasSubstr("$.buffers[0].sites[0] is in other"));
+  EXPECT_THAT(rejection({}, true), HasSubstr("$.buffers does not hold one"));
+}
+
 TEST(Json, RejectsWhatIsNotAProfile) {
   EXPECT_ERROR(ProfileFromJson(""), "Cannot read the Profile: parse error at line 1");
   EXPECT_ERROR(ProfileFromJson(ToJson(Everything()) + "x"), "expected end of input");
