@@ -51,9 +51,9 @@ class FootprintReceiver::Channel final : public RequestChannel {
 
   void Finish() override {
     whole_->Finish();
-    for (const auto& [buffer, share] : shares_) {
-      receiver_.footprints_.Add(buffer, Kind::kLoad, share.read);
-      receiver_.footprints_.Add(buffer, Kind::kStore, share.written);
+    for (auto& [buffer, share] : shares_) {
+      receiver_.footprints_.Take(buffer, Kind::kLoad, share.read);
+      receiver_.footprints_.Take(buffer, Kind::kStore, share.written);
       if (share.inside.channel) share.inside.channel->Finish();
       if (share.parts.channel) share.parts.channel->Finish();
     }

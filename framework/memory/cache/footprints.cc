@@ -26,27 +26,34 @@ SectorSet& Footprints::Of(BufferIndex buffer, Kind kind) {
   return kind == Kind::kLoad ? touched.read : touched.written;
 }
 
-void Footprints::Add(BufferIndex buffer, Kind kind, const SectorSet& sectors) {
+void Footprints::Take(BufferIndex buffer, Kind kind, SectorSet& sectors) {
   const std::lock_guard lock(mutex_);
-  Of(buffer, kind).Add(sectors);
+  Of(buffer, kind).Take(sectors);
 }
 
 void Footprints::Complete(Measurement& measurement) const {
-  for (const Kind kind : kFootprintKinds) {
-    if (!WantsFootprint(options_, kind)) continue;
-    SectorSet all;
-    for (const Touched& each : touched_) all.Add(kind == Kind::kLoad ? each.read : each.written);
-    measurement.counters[std::string(FootprintName(kind))] = static_cast<double>(all.Count());
-  }
   measurement.buffers.resize(buffers_.size());
   for (const BufferMap::Range& range : buffers_.ranges()) {
-    const std::size_t index = range.buffer.value();
-    BufferTraffic& buffer = measurement.buffers[index];
-    buffer.name = options_.buffers()[index].name;
+    BufferTraffic& buffer = measurement.buffers[range.buffer.value()];
+    buffer.name = options_.buffers()[range.buffer.value()].name;
     buffer.bytes = range.end - range.begin;
     buffer.sectors = (range.end - 1) / kSectorBytes - range.begin / kSectorBytes + 1;
-    buffer.load_footprint = touched_[index].read.Count();
-    buffer.store_footprint = touched_[index].written.Count();
+  }
+  for (const Kind kind : kFootprintKinds) {
+    if (!WantsFootprint(options_, kind)) continue;
+    const bool is_load = kind == Kind::kLoad;
+    std::vector<const SectorSet*> sets(touched_.size());
+    U64 sum = 0;
+    for (std::size_t i = 0; i < sets.size(); ++i) {
+      sets[i] = is_load ? &touched_[i].read : &touched_[i].written;
+      const U64 count = sets[i]->Count();
+      sum += count;
+      if (i == buffers_.size()) continue;
+      BufferTraffic& buffer = measurement.buffers[i];
+      (is_load ? buffer.load_footprint : buffer.store_footprint) = count;
+    }
+    measurement.counters[std::string(FootprintName(kind))] =
+        static_cast<double>(sum - SectorSet::CountOverlap(sets));
   }
 }
 

@@ -31,8 +31,8 @@ class Footprints {
 
   // The sectors that accesses of this kind add to. Atomics add to those of stores.
   SectorSet& Of(BufferIndex buffer, Kind kind);
-  // Adds to that set. Unlike all else here, several threads may call this at once.
-  void Add(BufferIndex buffer, Kind kind, const SectorSet& sectors);
+  // Moves sectors into that set. Unlike all else here, several threads may call this at once.
+  void Take(BufferIndex buffer, Kind kind, SectorSet& sectors);
 
   // Sets the footprints that the options asked for among the measurement's counters, and gives it a
   // BufferTraffic for each buffer. The backend fills in just their sites, before or after, and

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <vector>
 
 namespace warpcheck::internal {
 
@@ -21,8 +22,11 @@ void SectorSet::AddPage(U64 page, std::span<const U64, kPageWords> words) {
   for (std::size_t i = 0; i < kPageWords; ++i) own[i] |= words[i];
 }
 
-void SectorSet::Add(const SectorSet& other) {
+void SectorSet::Take(SectorSet& other) {
+  pages_.merge(other.pages_);  // That leaves those which both have.
   for (const auto& [number, page] : other.pages_) AddPage(number, *page);
+  other.pages_.clear();
+  other.recent_.fill({});
 }
 
 U64 SectorSet::Count() const {
@@ -33,6 +37,25 @@ U64 SectorSet::Count() const {
     }
   }
   return count;
+}
+
+U64 SectorSet::CountOverlap(std::span<const SectorSet* const> sets) {
+  std::unordered_map<U64, std::vector<const Page*>> by_number;
+  for (const SectorSet* set : sets) {
+    for (const auto& [number, page] : set->pages_) by_number[number].push_back(page.get());
+  }
+  U64 overlap = 0;
+  for (const auto& [number, pages] : by_number) {
+    for (std::size_t i = 0; i < kPageWords && pages.size() > 1; ++i) {
+      U64 earlier = 0;
+      for (const Page* page : pages) {
+        const U64 word = (*page)[i];
+        if ((word & earlier) != 0) overlap += std::popcount(word & earlier);
+        earlier |= word;
+      }
+    }
+  }
+  return overlap;
 }
 
 SectorSet::Page& SectorSet::FindOrMakePage(U64 number) {

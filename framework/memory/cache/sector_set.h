@@ -34,13 +34,17 @@ class SectorSet {
   // Adds the sectors of the page that starts at the address page * kPageBytes. Bit n of word w is
   // its sector 64 * w + n.
   void AddPage(U64 page, std::span<const U64, kPageWords> words);
-  void Add(const SectorSet& other);
+  // Moves the sectors of another set into this one.
+  void Take(SectorSet& other);
 
   // The words of a page, as in AddPage, for a caller that adds many sectors to it. They last as
   // long as the set.
   std::span<U64, kPageWords> WordsOf(U64 page) { return PageAt(page); }
 
   U64 Count() const;
+  // How many times a sector is in one of the sets and also in an earlier one. Their union has so
+  // many fewer sectors than the sum of their counts.
+  static U64 CountOverlap(std::span<const SectorSet* const> sets);
 
  private:
   using Page = std::array<U64, kPageWords>;

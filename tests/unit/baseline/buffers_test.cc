@@ -44,12 +44,12 @@ class GuardedBuffers : public Format2 {
  protected:
   GuardedBuffers() {
     origin = Reads({}).origin;
-    file = "model/sm_90.toml";
+    file_name = "model/sm_90.toml";
     std::filesystem::create_directory(folder / "model");
   }
 
   std::string Rejection(const std::string& lines) const {
-    folder.Write(file, "[tests.'A.B']\n" + lines);
+    folder.Write(file_name, "[tests.'A.B']\n" + lines);
     return ErrorFrom([&] { Files(); });
   }
 };
@@ -154,7 +154,7 @@ TEST_F(GuardedBuffers, MayBeWrittenByHandInAnySpelling) {
   for (const char* lines :
        {"buffers.a.load_footprint = 300\n", "buffers = { a = { load_footprint = 300 } }\n",
         "[tests.'A.B'.buffers.a]\nload_footprint.value = 300\n"}) {
-    folder.Write(file, std::string("[tests.'A.B']\n") + lines);
+    folder.Write(file_name, std::string("[tests.'A.B']\n") + lines);
     EXPECT_EQ(VerdictOf(Reads({{"a", 8, 300}, {"b"}})), "matched");
     EXPECT_EQ(VerdictOf(Reads({{"a"}})), "regressed");
     Update(Reads({{"a"}}));

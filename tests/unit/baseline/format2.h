@@ -66,7 +66,7 @@ class Format2 : public testing::Test {
   }
 
   Baselines Files() const { return ReadBaselines(folder.path(), origin); }
-  std::string Text() const { return folder.Read(file); }
+  std::string Text() const { return folder.Read(file_name); }
   std::string_view VerdictOf(const Measurement& work) const {
     return Name(Compare(Files(), "A.B", Profile(work)).verdict);
   }
@@ -80,19 +80,19 @@ class Format2 : public testing::Test {
     std::string text = "[tests.'A.B']\n";
     for (const std::string& metric : MetricsOfFormat1(profile))
       text += metric + " = " + std::to_string(profile[metric]) + "\n";
-    folder.Write(file, text);
+    folder.Write(file_name, text);
   }
 
   void Edit(const std::string& old, const std::string& replacement) const {
     std::string text = Text();
-    folder.Write(file, text.replace(text.find(old), old.size(), replacement));
+    folder.Write(file_name, text.replace(text.find(old), old.size(), replacement));
   }
 
   // Records one measurement, and returns the failure of another. On the way it checks that `diff`
   // gives the same verdict from any two sides, and that an update makes the test pass.
   std::string Failure(const Measurement& before, const Measurement& after,
                       std::string_view verdict) const {
-    folder.Write(file, "");
+    folder.Write(file_name, "");
     Update(before);
     EXPECT_EQ(VerdictOf(before), "matched");
     EXPECT_EQ(VerdictOf(after), verdict);
@@ -124,7 +124,7 @@ class Format2 : public testing::Test {
 
   const Folder folder;
   Origin origin = Copy().origin;
-  std::string file = kFile;
+  std::string file_name = kFile;
 };
 
 }  // namespace warpcheck::internal::test
