@@ -8,14 +8,14 @@ if(NOT CUTLASS_INCLUDE_DIR)
   return()
 endif()
 
-warpcheck_add_test(cutlass_test
-  SOURCES cute_gemm.cu cute_gemm_test.cc cutlass_test.cc gemm.cu tile_copies.cu
-  PROPERTIES LABELS cutlass)
-_warpcheck_own_target(cutlass_test)
-target_include_directories(cutlass_test PRIVATE "${warpcheck_SOURCE_DIR}/tests")
-target_include_directories(cutlass_test SYSTEM PRIVATE "${CUTLASS_INCLUDE_DIR}")
-target_compile_options(cutlass_test PRIVATE
-  $<$<COMPILE_LANGUAGE:CXX>:-O0> "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-DNDEBUG>")
+function(_warpcheck_cutlass_target target architectures)
+  _warpcheck_own_target(${target})
+  target_include_directories(${target} PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+  target_include_directories(${target} SYSTEM PRIVATE "${CUTLASS_INCLUDE_DIR}")
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-O0> "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-DNDEBUG>")
+  set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+endfunction()
 
 # These kernels need cp.async.
 set(architectures ${CMAKE_CUDA_ARCHITECTURES})
@@ -23,7 +23,17 @@ list(FILTER architectures EXCLUDE REGEX "^7")
 if(NOT architectures)
   set(architectures 80)
 endif()
-set_target_properties(cutlass_test PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+
+# The GEMMs are libraries so that tests/perf can time them without compiling them again.
+add_library(cutlass_gemm STATIC gemm.cu)
+warpcheck_enable(cutlass_gemm)
+_warpcheck_cutlass_target(cutlass_gemm "${architectures}")
+
+warpcheck_add_test(cutlass_test
+  SOURCES cute_gemm.cu cute_gemm_test.cc cutlass_test.cc tile_copies.cu
+  LIBRARIES cutlass_gemm
+  PROPERTIES LABELS cutlass)
+_warpcheck_cutlass_target(cutlass_test "${architectures}")
 
 find_package(Python3 3.9 COMPONENTS Interpreter)
 if(Python3_FOUND)
@@ -37,11 +47,11 @@ endif()
 
 # wgmma exists only in sm_90a. These kernels take longer to compile than any others, so their options
 # are the same in every build, and the sanitizers' builds find them in the compiler's cache.
-warpcheck_add_test(cutlass_hopper_test SOURCES hopper_gemms.cu hopper_test.cc
+add_library(cutlass_hopper_gemms STATIC hopper_gemms.cu)
+warpcheck_enable(cutlass_hopper_gemms)
+_warpcheck_cutlass_target(cutlass_hopper_gemms 90a)
+target_compile_options(cutlass_hopper_gemms PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
+
+warpcheck_add_test(cutlass_hopper_test SOURCES hopper_test.cc LIBRARIES cutlass_hopper_gemms
   PROPERTIES LABELS cutlass)
-_warpcheck_own_target(cutlass_hopper_test)
-target_include_directories(cutlass_hopper_test PRIVATE "${warpcheck_SOURCE_DIR}/tests")
-target_include_directories(cutlass_hopper_test SYSTEM PRIVATE "${CUTLASS_INCLUDE_DIR}")
-target_compile_options(cutlass_hopper_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>
-  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-DNDEBUG;-Xcompiler=-O0>")
-set_target_properties(cutlass_hopper_test PROPERTIES CUDA_ARCHITECTURES 90a)
+_warpcheck_cutlass_target(cutlass_hopper_test 90a)

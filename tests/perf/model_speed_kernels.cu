@@ -1,5 +1,9 @@
 #include "perf/model_speed_kernels.h"
 
+#include <cub/device/device_radix_sort.cuh>
+
+#include "support/device_array.h"
+
 namespace warpcheck::perf {
 namespace {
 
@@ -25,6 +29,18 @@ void NaiveMatmul(float* c, const float* a, const float* b, int n) {
 
 void SumColumns(float* sums, const float* values, int blocks) {
   sum_columns<<<blocks, 256>>>(sums, values);
+}
+
+std::size_t SortStorageBytes(int count) {
+  std::size_t bytes = 0;
+  test::CheckCuda(
+      cub::DeviceRadixSort::SortKeys<std::uint32_t>(nullptr, bytes, nullptr, nullptr, count));
+  return bytes;
+}
+
+void SortKeys(std::uint32_t* sorted, const std::uint32_t* keys, int count, void* storage) {
+  std::size_t bytes = SortStorageBytes(count);
+  test::CheckCuda(cub::DeviceRadixSort::SortKeys(storage, bytes, keys, sorted, count));
 }
 
 }  // namespace warpcheck::perf
