@@ -2,5 +2,5 @@
 # it. Start with row.h and op.h.
 
 _warpcheck_folder(
-  SOURCES handler.cc kernel_code.cc op.cc
+  SOURCES kernel_code.cc op.cc
   USES memory/rules model/ptx)

@@ -17,18 +17,10 @@
 
 #include <new>
 
+#include "core/host_vectors.h"
 #include "model/code/op.h"
 
-// Sanitised builds keep to the portable code, which then has its tests too.
-#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#define WARPCHECK_AVX2
-#endif
-
 namespace warpcheck::internal::model {
-
-#ifdef WARPCHECK_AVX2
-bool HostHasAvx2();
-#endif
 
 // Some function that takes `Operands`, with its cost (see Op::steps). It is a small value, so a
 // decoder can choose among several at run time. Make one with HandlerOf or FastHandlerOf.
@@ -74,8 +66,7 @@ class Handler {
 
 #ifdef WARPCHECK_AVX2
   template <auto kFunction>
-  [[gnu::target("avx2,fma,bmi,bmi2,popcnt"),
-    gnu::flatten]] static void InvokeWithAvx2(Warp& warp, const Op& op, Mask lanes) {
+  [[WARPCHECK_AVX2]] static void InvokeWithAvx2(Warp& warp, const Op& op, Mask lanes) {
     Invoke<kFunction>(warp, op, lanes);
   }
 #endif
