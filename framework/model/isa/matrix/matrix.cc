@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstring>
+#include <tuple>
 
+#include "model/isa/arithmetic/float_fields.h"
 #include "model/isa/arithmetic/float_values.h"
 #include "model/isa/decoder/family.h"
 #include "model/isa/matrix/fragments.h"
@@ -14,6 +17,7 @@ namespace warpcheck::internal::model {
 namespace {
 
 constexpr int kLinesInATile = 8;
+constexpr int kLanesInALine = kLanes / kLinesInATile;
 
 // One operand of a multiplication, with the rows that hold it.
 struct Matrix {
@@ -35,59 +39,132 @@ struct MultiplyOperands {
   bool xors = false;  // Single bits, which are otherwise multiplied like any numbers.
 };
 
-// Calls `visit` with each element's row-major index, lane, first row and first bit.
+// One element of a matrix for each lane.
+using LaneValues = std::array<double, kLanes>;
+
+// Where those elements are in the matrix, which is stored by rows.
+struct LanePlaces {
+  // Calls `visit` with each lane and the index of its element.
+  template <class Visit>
+  void ForEach(const Visit& visit) const {
+    for (int line = 0; line < kLinesInATile; ++line) {
+#pragma GCC unroll 4
+      for (int i = 0; i < kLanesInALine; ++i) {
+        visit(line * kLanesInALine + i, first + line * line_stride + i * lane_stride);
+      }
+    }
+  }
+
+  std::ptrdiff_t first;
+  std::ptrdiff_t line_stride;
+  std::ptrdiff_t lane_stride;  // Within a line.
+};
+
+// For each element that a lane holds, calls `visit` with its places, first row and first bit.
 template <class Visit>
 void ForEachElement(const Matrix& matrix, int columns, const Visit& visit) {
   const Fragment& fragment = matrix.fragment;
-  const int line_stride = fragment.lines_are_rows ? columns : 1;
-  const int element_stride = fragment.lines_are_rows ? 1 : columns;
+  const std::ptrdiff_t line_stride = fragment.lines_are_rows ? columns : 1;
+  const std::ptrdiff_t element_stride = fragment.lines_are_rows ? 1 : columns;
   int bit = 0;
   for (const Fragment::Tile& tile : fragment.tiles) {
     for (int i = 0; i < fragment.run; ++i, bit += fragment.type.bits) {
-      for (int lane = 0; lane < kLanes; ++lane) {
-        visit((tile.line + lane / 4) * line_stride +
-                  (tile.element + lane % 4 * fragment.run + i) * element_stride,
-              lane, matrix.rows[bit / 32], bit % 32);
-      }
+      visit(LanePlaces{.first = tile.line * line_stride + (tile.element + i) * element_stride,
+                       .line_stride = line_stride,
+                       .lane_stride = fragment.run * element_stride},
+            matrix.rows[bit / 32], bit % 32);
     }
   }
 }
 
-void ReadMatrix(const Warp& warp, const Matrix& matrix, int columns, double* values) {
+LaneValues ReadElements(const Matrix& matrix, const Row& row, int bit) {
   const Type& type = matrix.fragment.type;
   const int unused = 32 - type.bits;
-  ForEachElement(matrix, columns, [&](int index, int lane, Slot row, int bit) {
-    const U32 word = warp.row(row)[lane] >> bit;
-    if (type.bits == 64) {
-      values[index] = ReadLane<double>(&warp.row(row), lane);
-    } else if (type.is_float()) {
-      values[index] = Decode(word, matrix.format);
-    } else if (type.is_signed()) {
-      values[index] = static_cast<S32>(word << unused) >> unused;
-    } else {
-      values[index] = word << unused >> unused;
-    }
+  LaneValues values;
+  const auto read = [&](const auto& value_of_lane) {
+    for (int lane = 0; lane < kLanes; ++lane) values[lane] = value_of_lane(lane);
+  };
+  if (type.bits == 64) {
+    read([&](int lane) { return ReadLane<double>(&row, lane); });
+  } else if (type.is_signed()) {
+    read([&](int lane) { return static_cast<S32>(row[lane] >> bit << unused) >> unused; });
+  } else if (!type.is_float()) {
+    read([&](int lane) { return static_cast<S32>(row[lane] >> bit << unused >> unused); });
+  } else if (matrix.format.fraction_bits == 23) {
+    read([&](int lane) { return ReadLane<float>(&row, lane); });
+  } else {
+    const FloatFields fields(matrix.format);
+    read([&](int lane) { return fields.ValueOf(row[lane] >> bit); });
+  }
+  return values;
+}
+
+void ReadMatrix(const Warp& warp, const Matrix& matrix, int columns, double* values) {
+  ForEachElement(matrix, columns, [&](const LanePlaces& places, Slot row, int bit) {
+    const LaneValues read = ReadElements(matrix, warp.row(row), bit);
+    places.ForEach([&](int lane, std::ptrdiff_t index) { values[index] = read[lane]; });
   });
 }
 
-void WriteMatrix(Warp& warp, const MultiplyOperands& product, const double* values, Mask lanes) {
+void WriteElements(const MultiplyOperands& product, const LaneValues& values, Row& row, int bit,
+                   Mask lanes) {
   const Matrix& matrix = product.result;
   const Type& type = matrix.fragment.type;
-  ForEachElement(matrix, product.shape.n, [&](int index, int lane, Slot row, int bit) {
-    if (!Has(lanes, lane)) return;
-    const double value = values[index];
-    U32& word = warp.row(row)[lane];
+  if (type.is_float() && type.bits == 32) {
+    const auto rounded = [&](int lane) {
+      return std::bit_cast<U32>(Canonical(static_cast<float>(values[lane])));
+    };
+    return Write(row, MakeRow(rounded), lanes);
+  }
+  for (const int lane : Lanes(lanes)) {
     if (type.bits == 64) {
-      WriteLane(&warp.row(row), lane, value);
-    } else if (!type.is_float()) {
-      const auto whole = static_cast<S64>(value);
-      word = product.saturates ? std::clamp<S64>(whole, INT32_MIN, INT32_MAX) : whole;
-    } else if (type.bits == 32) {
-      word = std::bit_cast<U32>(Canonical(static_cast<float>(value)));
+      WriteLane(&row, lane, values[lane]);
+    } else if (type.is_float()) {
+      row[lane] = (bit == 0 ? 0 : row[lane]) | Encode(values[lane], matrix.format) << bit;
     } else {
-      word = (bit == 0 ? 0 : word) | Encode(value, matrix.format) << bit;
+      const auto whole = static_cast<S64>(values[lane]);
+      row[lane] = product.saturates ? std::clamp<S64>(whole, INT32_MIN, INT32_MAX) : whole;
     }
+  }
+}
+
+void WriteMatrix(Warp& warp, const MultiplyOperands& product, const double* values, Mask lanes) {
+  ForEachElement(product.result, product.shape.n, [&](const LanePlaces& places, Slot row, int bit) {
+    LaneValues written;
+    places.ForEach([&](int lane, std::ptrdiff_t index) { written[lane] = values[index]; });
+    WriteElements(product, written, warp.row(row), bit, lanes);
   });
+}
+
+// Adds the terms of each sum in the order of k. It works on a block of sums that the host's
+// registers can hold.
+template <class AddTerm>
+void AddProducts(const MatrixShape& shape, const double* a, const double* b, double* sums,
+                 const AddTerm& add_term) {
+  constexpr int kRows = 4;
+  constexpr int kColumns = 8;
+  const std::ptrdiff_t n = shape.n;
+  const std::ptrdiff_t k = shape.k;
+  for (int top = 0; top < shape.m; top += kRows) {
+    for (int left = 0; left < n; left += kColumns) {
+      const auto for_each_sum = [&](const auto& visit) {
+#pragma GCC unroll 4
+        for (int row = 0; row < kRows; ++row) {
+          for (int column = 0; column < kColumns; ++column) visit(row, column);
+        }
+      };
+      double* const corner = &sums[top * n + left];
+      double block[kRows][kColumns];
+      for_each_sum([&](int row, int column) { block[row][column] = corner[row * n + column]; });
+      for (int i = 0; i < k; ++i) {
+        for_each_sum([&](int row, int column) {
+          double& sum = block[row][column];
+          sum = add_term(a[(top + row) * k + i], b[i * n + left + column], sum);
+        });
+      }
+      for_each_sum([&](int row, int column) { corner[row * n + column] = block[row][column]; });
+    }
+  }
 }
 
 // Sums in double, and rounds once. The hardware keeps fewer bits, by rules that are not published.
@@ -96,20 +173,17 @@ void Multiply(Warp& warp, const Op& /*op*/, Mask lanes, const MultiplyOperands& 
   std::array<double, 16 * 256> a;
   std::array<double, 256 * 8> b;
   std::array<double, 256> sums;
-  ReadMatrix(warp, product.a, k, a.data());
-  ReadMatrix(warp, product.b, n, b.data());
-  ReadMatrix(warp, product.addend, n, sums.data());
-  for (int row = 0; row < m; ++row) {
-    for (int first = 0; first < n; first += 8) {
-      double* sum = &sums[row * n + first];
-      for (int i = 0; i < k; ++i) {
-        const double x = a[row * k + i];
-        const double* y = &b[i * n + first];
-        for (int j = 0; j < 8; ++j) {
-          sum[j] = product.xors ? sum[j] + std::abs(x - y[j]) : std::fma(x, y[j], sum[j]);
-        }
-      }
-    }
+  for (const auto& [matrix, columns, values] :
+       {std::tuple(&product.a, k, a.data()), std::tuple(&product.b, n, b.data()),
+        std::tuple(&product.addend, n, sums.data())}) {
+    ReadMatrix(warp, *matrix, columns, values);
+  }
+  if (product.xors) {
+    AddProducts(product.shape, a.data(), b.data(), sums.data(),
+                [](double x, double y, double sum) { return sum + std::abs(x - y); });
+  } else {
+    AddProducts(product.shape, a.data(), b.data(), sums.data(),
+                [](double x, double y, double sum) { return std::fma(x, y, sum); });
   }
   WriteMatrix(warp, product, sums.data(), lanes);
 }
@@ -127,6 +201,14 @@ std::pair<int, int> LineAndByteOf(int lane, int half, bool transposes) {
   return transposes ? std::pair(element, 2 * line) : std::pair(line, 2 * element);
 }
 
+Row Transposed(const Row& matrix) {
+  const auto element = [&](int lane, int half) {
+    const auto [line, byte] = LineAndByteOf(lane, half, true);
+    return matrix[kLanesInALine * line + byte / 4] >> (byte % 4 * 8) & 0xFFFF;
+  };
+  return MakeRow([&](int lane) { return element(lane, 0) | element(lane, 1) << 16; });
+}
+
 // ldmatrix or stmatrix. Each group of eight lanes gives the addresses of one matrix's lines.
 struct MatrixAccessOperands {
   static constexpr OpKind kOpKind = OpKind::kWholeWarp;
@@ -136,28 +218,45 @@ struct MatrixAccessOperands {
   bool transposes = false;
 };
 
-template <Kind kKind>
-void MoveMatrices(Warp& warp, const Op& op, Mask lanes, const MatrixAccessOperands& access) {
-  const std::vector<Slot>& rows = access.rows;
-  const bool transposes = access.transposes;
-  const Mask addressing = kAllLanes >> (kLanes - kLinesInATile * rows.size());
+// Gives the lines of all the matrices, one after another.
+HostAddresses LocateLines(Warp& warp, const Op& op, Mask lanes,
+                          const MatrixAccessOperands& access) {
+  const Mask addressing = kAllLanes >> (kLanes - kLinesInATile * access.rows.size());
   if ((addressing & ~lanes) != 0) {
     warp.Fail(op, FirstLane(lanes), FaultKind::kIllegalInstruction,
               "A matrix load or store needs a whole warp, and this one has lanes missing.");
   }
-  const HostAddresses in_host = AccessUnit::Locate(warp, op, access.memory, addressing);
-  for (std::size_t matrix = 0; matrix < rows.size(); ++matrix) {
-    Row& row = warp.row(rows[matrix]);
+  return AccessUnit::Locate(warp, op, access.memory, addressing);
+}
+
+void LoadMatrices(Warp& warp, const Op& op, Mask lanes, const MatrixAccessOperands& access) {
+  const HostAddresses lines = LocateLines(warp, op, lanes, access);
+  int first_line = 0;
+  for (const Slot slot : access.rows) {
+    Row read;
+    for (int line = 0; line < kLinesInATile; ++line) {
+      std::memcpy(&read[line * kLanesInALine], lines[first_line + line],
+                  kLanesInALine * sizeof(U32));
+    }
+    Write(warp.row(slot), access.transposes ? Transposed(read) : read, lanes);
+    first_line += kLinesInATile;
+  }
+}
+
+void StoreMatrices(Warp& warp, const Op& op, Mask lanes, const MatrixAccessOperands& access) {
+  const HostAddresses lines = LocateLines(warp, op, lanes, access);
+  int first_line = 0;
+  for (const Slot slot : access.rows) {
     for (const int lane : Lanes(lanes)) {
       for (int half = 0; half < 2; ++half) {
-        const auto [line, byte] = LineAndByteOf(lane, half, transposes);
-        std::byte* memory = in_host[static_cast<int>(matrix) * kLinesInATile + line] + byte;
-        std::byte* held = reinterpret_cast<std::byte*>(&row[lane]) + 2 * half;
-        std::memcpy(kKind == Kind::kLoad ? held : memory, kKind == Kind::kLoad ? memory : held, 2);
+        const auto [line, byte] = LineAndByteOf(lane, half, access.transposes);
+        const auto element = static_cast<U16>(warp.row(slot)[lane] >> (16 * half));
+        std::memcpy(lines[first_line + line] + byte, &element, sizeof element);
       }
     }
+    first_line += kLinesInATile;
   }
-  if (kKind == Kind::kStore) warp.NoteStore();
+  warp.NoteStore();
 }
 
 void DecodeMatrixAccess(Decoder& d) {
@@ -180,13 +279,7 @@ struct TransposeOperands {
 };
 
 void Transpose(Warp& warp, const Op& /*op*/, Mask lanes, const TransposeOperands& operands) {
-  const Row& source = warp.row(operands.source);
-  const auto element = [&](int lane, int half) {
-    const auto [line, byte] = LineAndByteOf(lane, half, true);
-    return source[4 * line + byte / 4] >> (byte % 4 * 8) & 0xFFFF;
-  };
-  Write(warp.row(operands.result),
-        MakeRow([&](int lane) { return element(lane, 0) | element(lane, 1) << 16; }), lanes);
+  Write(warp.row(operands.result), Transposed(warp.row(operands.source)), lanes);
 }
 
 void DecodeMovmatrix(Decoder& d) {
@@ -235,8 +328,8 @@ void EmitMatrixAccess(Decoder& d, Kind kind, const Pointer& pointer, const std::
   constexpr U16 kSteps = 128;
   MemoryOp memory = DescribeAccess(d, pointer, kind, /*width=*/16);
   if (memory.machine_access) memory.machine_access->access.matrices = static_cast<int>(rows.size());
-  const auto handler = kind == Kind::kLoad ? HandlerOf<MoveMatrices<Kind::kLoad>>(kSteps)
-                                           : HandlerOf<MoveMatrices<Kind::kStore>>(kSteps);
+  const auto handler =
+      kind == Kind::kLoad ? HandlerOf<LoadMatrices>(kSteps) : HandlerOf<StoreMatrices>(kSteps);
   EmitAccess(d, handler, {.memory = std::move(memory), .rows = rows, .transposes = transposes});
 }
 

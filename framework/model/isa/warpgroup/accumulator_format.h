@@ -8,11 +8,9 @@
 #include <cmath>
 
 #include "core/integers.h"
+#include "model/isa/arithmetic/float_fields.h"
 
 namespace warpcheck::internal::model {
-
-// The exponent of a zero. It is never the largest of a sum, even with another added to it.
-inline constexpr S32 kExponentOfZero = -1024;
 
 // The exact sum of two integers, with all but its first 24 bits cut off.
 struct CutSum {
