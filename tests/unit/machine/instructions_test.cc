@@ -45,6 +45,15 @@ TEST(Instructions, Integers) {
   });
 }
 
+// A run of ones is what a conversion to float would round up.
+TEST(Instructions, CountLeadingZerosAtEveryPosition) {
+  Check({
+      {"shr.u32 %a, -1, %t; clz.b32 %x, %a;", [](U32 lane) { return lane; }},
+      {"shl.b32 %a, 1, %t; clz.b32 %x, %a;", [](U32 lane) { return 31 - lane; }},
+      {"shr.u32 %a, 0x55555555, %t; clz.b32 %x, %a;", [](U32 lane) { return lane + 1; }},
+  });
+}
+
 // No GPU that has these was at hand, so the values follow from PTX's definitions.
 TEST(Instructions, SaturatingAndPackedIntegers) {
   Check({

@@ -92,10 +92,18 @@ void DecodePopc(Decoder& d) {
   d.Result(kB32, d.Compute(count, {d.Source(1, type)}));
 }
 
+// Unlike std::countl_zero this vectorises, since it reads the answer off a float's exponent.
+U32 LeadingZeros(U32 a) {
+  // With no two ones in a row, the conversion cannot round up to the next power of two.
+  const auto sparse = static_cast<S32>(a & ~(a >> 1));
+  const U32 exponent = std::bit_cast<U32>(static_cast<float>(sparse)) >> 23;
+  return sparse < 0 ? 0 : std::min(127 + 31 - exponent, 32U);
+}
+
 void DecodeClz(Decoder& d) {
   const Type type = d.TakeType();
-  const auto count =
-      ByWidth(type, []<class T>(T) { return Scalar([](T a) { return std::countl_zero(a); }); });
+  const auto count = type.bits == 64 ? Scalar([](U64 a) { return std::countl_zero(a); })
+                                     : Vector([](U32 a) { return LeadingZeros(a); });
   d.Result(kB32, d.Compute(count, {d.Source(1, type)}));
 }
 

@@ -2,6 +2,9 @@
 
 #include "model/isa/arithmetic/compare.h"
 
+#include <bit>
+#include <utility>
+
 #include "model/isa/arithmetic/float_values.h"
 #include "model/isa/decoder/family.h"
 #include "model/isa/decoder/lanewise.h"
@@ -11,11 +14,29 @@ namespace {
 
 constexpr U32 kAnyRelation = kLess | kEqual | kGreater | kUnordered;
 
-LaneFunction<3> Comparison(const Type& type) {
-  const auto make = []<class T>(T) {
-    return Vector([](T a, T b, U32 relations) -> U32 { return Holds(relations, a, b) ? 1 : 0; });
+// Integers are always ordered, so any set of relations is one relation or its opposite.
+Slot CompareIntegers(Decoder& d, const Type& type, Slot a, Slot b, U32 relations) {
+  relations &= ~kUnordered;
+  const bool is_opposite = !std::has_single_bit(relations);
+  const U32 relation = is_opposite ? relations ^ (kLess | kEqual | kGreater) : relations;
+  const auto equal = []<class T>(T) {
+    return Vector([](T x, T y, U32 flip) -> U32 { return (x == y ? 1 : 0) ^ flip; });
   };
-  return type.is_float() ? ByFloat(type, make) : ByInteger(type, make);
+  const auto less = []<class T>(T) {
+    return Vector([](T x, T y, U32 flip) -> U32 { return (x < y ? 1 : 0) ^ flip; });
+  };
+  if (relation == kGreater) std::swap(a, b);
+  return d.Compute(relation == kEqual ? ByWidth(type, equal) : ByInteger(type, less),
+                   {a, b, d.Constant(is_opposite ? 1 : 0)});
+}
+
+// Gives a predicate: whether the relation of `a` to `b` is in the set.
+Slot Compare(Decoder& d, const Type& type, Slot a, Slot b, U32 relations) {
+  if (!type.is_float()) return CompareIntegers(d, type, a, b, relations);
+  const auto holds = ByFloat(type, []<class T>(T) {
+    return Vector([](T x, T y, U32 set) -> U32 { return Holds(set, x, y) ? 1 : 0; });
+  });
+  return d.Compute(holds, {a, b, d.Constant(relations)});
 }
 
 LaneFunction<3> Selection(const Type& type) {
@@ -36,9 +57,9 @@ class Condition {
         logic_(d.TakeOneOf({"and", "or", "xor"})) {}
 
   Slot Of(int part, bool negated = false) const {
-    const Slot holds = d_.Compute(
-        Comparison(type_),
-        {Input(1, part), Input(2, part), d_.Constant(relations_ ^ (negated ? kAnyRelation : 0))});
+    const Slot a = Input(1, part);
+    const Slot b = Input(2, part);
+    const Slot holds = Compare(d_, type_, a, b, relations_ ^ (negated ? kAnyRelation : 0));
     if (!logic_) return holds;
     return d_.Compute(std::array{BitAnd, BitOr, BitXor}[*logic_](kPred),
                       {holds, d_.Source(3, kPred)});
@@ -89,7 +110,7 @@ void DecodeSlct(Decoder& d) {
   const Type by = d.TakeType();
   Slot value = d.Source(3, by);
   if (by.is_float()) value = Widen(d, value, by, 0, d.Take("ftz"));
-  EmitSelection(d, type, d.Compute(Comparison(by), {value, Slot(), d.Constant(kEqual | kGreater)}));
+  EmitSelection(d, type, Compare(d, by, value, Slot(), kEqual | kGreater));
 }
 
 constexpr InstructionSpec kCompareInstructions[] = {

@@ -81,10 +81,13 @@ void Vote(Warp& warp, const Op& /*op*/, Mask lanes, const Collective<VoteInputs>
   const Mask yes = TrueLanes(warp.row(vote.inputs.predicate));
   const auto ballot = static_cast<Ballot>(warp.row(vote.inputs.ballot)[FirstLane(lanes)]);
   const Row& members = warp.row(vote.members);
+  if (ballot == Ballot::kBits) {
+    const Row votes = MakeRow([&](int lane) { return yes & lanes & members[lane]; });
+    return Write(warp.row(vote.result), votes, lanes);
+  }
   Write(warp.row(vote.result), MakeRow([&](int lane) -> U32 {
           const Mask group = members[lane] & lanes;
           const Mask votes = yes & group;
-          if (ballot == Ballot::kBits) return votes;
           if (ballot == Ballot::kAny) return votes != 0 ? 1 : 0;
           return votes == group || (ballot == Ballot::kUniform && votes == 0) ? 1 : 0;
         }),

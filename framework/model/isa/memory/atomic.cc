@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <utility>
 
 #include "model/isa/decoder/family.h"
 #include "model/isa/decoder/linkage.h"
@@ -40,6 +41,11 @@ Mask LanesOutsideShared(const Warp& warp, const MemoryOp& memory, Mask lanes) {
   return lanes;
 }
 
+// Adds one lane's update to the digest of a poll.
+U64 DigestOfAtomic(U64 digest, const void* target, U64 operand, U64 old) {
+  return Digest(Digest(digest, reinterpret_cast<U64>(target) + operand), old);
+}
+
 template <class T>
 void Atomic(Warp& warp, const Op& op, Mask lanes, const AtomicOperands& atomic) {
   const HostAddresses in_host = AccessUnit::Locate(warp, op, atomic.memory, lanes);
@@ -58,9 +64,29 @@ void Atomic(Warp& warp, const Op& op, Mask lanes, const AtomicOperands& atomic) 
                                                               __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
       if (updated != old) warp.NoteSignal();
       WriteLane(&warp.row(element.result), lane, old);
-      digest = Digest(Digest(digest, reinterpret_cast<U64>(target++) + operand), old);
+      digest = DigestOfAtomic(digest, target++, operand, old);
     }
   }
+  if (atomic.memory.polls) warp.NotePoll(op, digest);
+}
+
+// What histograms and counters are made of. A cluster runs on one host thread, so no other can
+// touch its shared memory meanwhile, and the host's slow atomics are not needed.
+void AddInShared(Warp& warp, const Op& op, Mask lanes, const AtomicOperands& atomic) {
+  const HostAddresses in_host = AccessUnit::Locate(warp, op, atomic.memory, lanes);
+  const Row& operands = warp.row(atomic.elements[0].operand);
+  Row& results = warp.row(atomic.elements[0].result);
+  U32 added = 0;
+  U64 digest = lanes;
+  for (const int lane : Lanes(lanes)) {
+    auto* target = reinterpret_cast<U32*>(in_host[lane]);
+    const U32 operand = operands[lane];
+    const U32 old = std::exchange(*target, *target + operand);
+    results[lane] = old;
+    added |= operand;
+    if (atomic.memory.polls) digest = DigestOfAtomic(digest, target, operand, old);
+  }
+  if (added != 0) warp.NoteSignal();
   if (atomic.memory.polls) warp.NotePoll(op, digest);
 }
 
@@ -88,8 +114,12 @@ void Atomic128(Warp& warp, const Op& op, Mask lanes, const AtomicOperands& atomi
   if (atomic.memory.polls) warp.NotePoll(op, digest);
 }
 
-Handler<AtomicOperands> AtomicHandlerFor(const Type& type) {
+Handler<AtomicOperands> AtomicHandlerFor(const Type& type, AtomicFunction function, Window window) {
   constexpr U16 kSteps = 96;
+  if (window == Window::kShared && function == AtomicFunction::kAdd && type.bits == 32 &&
+      !type.is_float()) {
+    return FastHandlerOf<AddInShared>(kSteps);
+  }
   if (type.bits == 16) return HandlerOf<Atomic<U16>>(kSteps);
   if (type.bits == 32) return HandlerOf<Atomic<U32>>(kSteps);
   return type.bits == 64 ? HandlerOf<Atomic<U64>>(kSteps) : HandlerOf<Atomic128>(kSteps);
@@ -159,7 +189,7 @@ MemoryOp& EmitAtomic(Decoder& d) {
     machine->atomic = LowerAtomic(FactsOf(d, atomic), d.linkage().target().capability);
     machine->access.atomic = machine->atomic.form;
   }
-  return EmitAccess(d, AtomicHandlerFor(type), std::move(atomic));
+  return EmitAccess(d, AtomicHandlerFor(type, function, pointer.window), std::move(atomic));
 }
 
 void DecodeAtomic(Decoder& d) { EmitAtomic(d); }
