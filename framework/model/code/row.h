@@ -30,18 +30,19 @@ struct alignas(64) Row {
 class Slot {
  public:
   Slot() = default;  // The constant zero, of two rows.
-  static Slot Register(std::size_t row) { return Slot(row << 1 | 1); }
-  static Slot Constant(std::size_t row) { return Slot(row << 1); }
+  static Slot Register(std::size_t row) { return Slot(row * sizeof(Row) + 1); }
+  static Slot Constant(std::size_t row) { return Slot(row * sizeof(Row)); }
 
   bool is_register() const { return (bits_ & 1) != 0; }
-  U32 row() const { return bits_ >> 1; }
-  Slot operator+(int rows) const { return Slot(bits_ + 2 * rows); }
+  U32 row() const { return bits_ / sizeof(Row); }
+  U32 byte_offset() const { return bits_ & ~1U; }
+  Slot operator+(int rows) const { return Slot(bits_ + rows * sizeof(Row)); }
   bool operator==(const Slot&) const = default;
 
  private:
   explicit Slot(std::size_t bits) : bits_(bits) {}
 
-  U32 bits_ = 0;
+  U32 bits_ = 0;  // The row's offset in bytes, plus 1 for a register.
 };
 
 template <class ValueOfLane>

@@ -2,27 +2,26 @@
 
 #include <algorithm>
 
+#include "core/host_vectors.h"
 #include "model/machine/addresses.h"
 #include "model/machine/host_thread.h"
 
 namespace warpcheck::internal::model {
 namespace {
 
-constexpr U64 kWidestPattern = U64{1} << 31;
-
 // Parameters are in constant memory, which counts as global.
 Space RequestSpaceOf(Window window) { return SpaceOf(window).value_or(Space::kGlobal); }
 
 HalfLayout HalfLayoutOf(const S64* offsets, Mask lanes) {
   if (lanes == 0) return HalfLayout::kSame;
-  bool same = true;
-  bool consecutive = true;
-  for (int lane = 0; lane < kHalfWarp; ++lane) {
-    same &= offsets[lane] == offsets[0];
-    consecutive &= offsets[lane] == offsets[0] + lane * S64{sizeof(U32)};
+  S64 from_same = 0;
+  S64 from_consecutive = 0;
+  for (S64 lane = 0; lane < kHalfWarp; ++lane) {
+    from_same |= offsets[lane] - offsets[0];
+    from_consecutive |= offsets[lane] - offsets[0] - lane * S64{sizeof(U32)};
   }
-  if (same) return HalfLayout::kSame;
-  return consecutive ? HalfLayout::kConsecutive : HalfLayout::kScattered;
+  if (from_same == 0) return HalfLayout::kSame;
+  return from_consecutive == 0 ? HalfLayout::kConsecutive : HalfLayout::kScattered;
 }
 
 HostAddresses LocateParameter(const Warp& warp, const MemoryOp& memory) {
@@ -63,36 +62,41 @@ HostAddresses AccessUnit::LocateAnew(Warp& warp, const Op& op, const MemoryOp& m
   if (memory.is_fixed) return LocateParameter(warp, memory);
   AccessUnit& unit = Of(warp, op, memory);
   unit.lanes_ = 0;
-
-  Addresses addresses = AddressesOf(warp, memory);
-  for (const int lane : Lanes(~lanes)) addresses[lane] = addresses[FirstLane(lanes)];
-  if (const auto in_host = unit.Learn(warp, addresses, lanes)) return *in_host;
-  return unit.LocateEach(warp, addresses, lanes);
+  const auto in_host = WithWidestVectors([&] { return unit.Learn(warp, lanes); });
+  return in_host ? *in_host : unit.LocateEach(warp, lanes);
 }
 
-// Makes these addresses the unit's pattern, and emits their request. Fails unless all of them are
-// aligned, close together, and within one region.
-std::optional<HostAddresses> AccessUnit::Learn(Warp& warp, const Addresses& addresses, Mask lanes) {
-  const U64 first = addresses[FirstLane(lanes)];
-  U64 bits = 0;
-  U64 far = 0;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    bits |= addresses[lane];
-    far |= addresses[lane] - first + kWidestPattern / 2;
-    layout_.offsets[lane] = static_cast<S64>(addresses[lane] - first);
-    deltas_[lane] = static_cast<U32>(addresses[lane] - first);
-  }
+// Makes the lanes' addresses the unit's pattern, and emits their request. Fails unless all of them
+// are aligned, within 2 GiB of the first, and in one region.
+std::optional<HostAddresses> AccessUnit::Learn(Warp& warp, Mask lanes) {
+  const Row& low = warp.row(memory_.address_low);
+  const Row& high = warp.row(memory_.address_high);
+  const U32 first_low = low[FirstLane(lanes)];
+  const U32 first_high = high[FirstLane(lanes)];
+  U32 bits = 0;
+  U32 far = 0;  // Not 0 if some difference needs more than its low word and that word's sign.
   S32 lowest = 0;
   S32 highest = 0;
+  Row active;
+  Row deltas;
   for (int lane = 0; lane < kLanes; ++lane) {
-    lowest = std::min(lowest, static_cast<S32>(deltas_[lane]));
-    highest = std::max(highest, static_cast<S32>(deltas_[lane]));
-    active_[lane] = (lanes & kLaneBits[lane]) != 0 ? ~0U : 0;
+    active[lane] = (lanes & kLaneBits[lane]) != 0 ? ~0U : 0;
+    deltas[lane] = (low[lane] - first_low) & active[lane];
+    const auto delta = static_cast<S32>(deltas[lane]);
+    const U32 high_delta = high[lane] - first_high - (low[lane] < first_low ? 1 : 0);
+    far |= (high_delta ^ (delta >> 31)) & active[lane];
+    bits |= delta;
+    lowest = std::min(lowest, delta);
+    highest = std::max(highest, delta);
   }
+  Write(active_, active, kAllLanes);
+  Write(deltas_, deltas, kAllLanes);
+
+  const U64 address_bits = AddressBits(memory_.window);
+  const U64 first = ((U64{first_high} << 32 | first_low) + memory_.offset) & address_bits;
   const WindowAddress place = Resolve(memory_.window, first);
-  if (far >= kWidestPattern || bits % memory_.width != 0 || place.in_other_block()) {
-    return std::nullopt;
-  }
+  const bool is_aligned = ((first | bits) & (memory_.width - 1)) == 0;
+  if ((far & address_bits >> 32) != 0 || !is_aligned || place.in_other_block()) return std::nullopt;
   const bool global = place.window == Window::kGlobal;
   if (global && !allocation_.Holds(first, 1)) allocation_ = RegionNear(warp, place);
   const Region& region = global ? allocation_ : warp.region(place.window);
@@ -102,6 +106,7 @@ std::optional<HostAddresses> AccessUnit::Learn(Warp& warp, const Addresses& addr
 
   window_ = place.window;
   AllowRepeats(warp, lanes, place.address, lowest, highest, region);
+  for (int lane = 0; lane < kLanes; ++lane) layout_.offsets[lane] = static_cast<S32>(deltas[lane]);
   if (requests_ != nullptr) {
     requests_->Flush();
     ++pattern_.id;
@@ -142,7 +147,8 @@ void AccessUnit::AllowRepeats(const Warp& warp, Mask lanes, U64 address, S32 low
 }
 
 // Makes a request for each window that the lanes reach, and one for other blocks' shared memory.
-HostAddresses AccessUnit::LocateEach(Warp& warp, const Addresses& addresses, Mask lanes) {
+HostAddresses AccessUnit::LocateEach(Warp& warp, Mask lanes) {
+  const Addresses addresses = AddressesOf(warp, memory_);
   LanePattern pattern;
   std::array<Mask, static_cast<int>(Window::kGeneric)> by_window{};
   Mask remote = 0;

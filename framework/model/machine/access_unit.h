@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 
 #include "memory/stream/request_stream.h"
 #include "model/code/memory_op.h"
@@ -59,11 +60,16 @@ class AccessUnit {
     if (lanes != lanes_) return 0;
     const Row& low = warp.row(memory.address_low);
     const Row& high = warp.row(memory.address_high);
-    const U32 first_low = low[first_];
+    U32 first_low = low[0];
     U32 difference = 0;
-    for (int lane = 0; lane < kLanes; ++lane) {
-      difference |=
-          ((low[lane] - first_low - deltas_[lane]) | (high[lane] ^ high_)) & active_[lane];
+    const auto difference_in = [&](int lane) {
+      return (low[lane] - first_low - deltas_[lane]) | (high[lane] ^ high_);
+    };
+    if (lanes == kAllLanes) [[likely]] {
+      for (int lane = 0; lane < kLanes; ++lane) difference |= difference_in(lane);
+    } else {
+      first_low = low[first_];
+      for (int lane = 0; lane < kLanes; ++lane) difference |= difference_in(lane) & active_[lane];
     }
     const U32 slide = first_low - least_low_;
     if (difference != 0 || slide > most_slide_ || (slide & (memory.width - 1)) != 0) return 0;
@@ -73,6 +79,10 @@ class AccessUnit {
       const Region& region = warp.region(window_);
       if (region.size < region_size_ || region.lane_stride != lane_stride_) return 0;
       host = region.host;
+    } else {
+      // The host predicts strides for each of its own instructions, which here all ops share.
+      const auto stride = static_cast<S32>(slide - std::exchange(last_slide_, slide));
+      __builtin_prefetch(reinterpret_cast<const void*>(address + stride));
     }
     Emit(address);
     return host + address;
@@ -83,10 +93,10 @@ class AccessUnit {
   }
 
   static HostAddresses LocateAnew(Warp& warp, const Op& op, const MemoryOp& memory, Mask lanes);
-  std::optional<HostAddresses> Learn(Warp& warp, const Addresses& addresses, Mask lanes);
+  std::optional<HostAddresses> Learn(Warp& warp, Mask lanes);
   void AllowRepeats(const Warp& warp, Mask lanes, U64 address, S32 lowest, S32 highest,
                     const Region& region);
-  HostAddresses LocateEach(Warp& warp, const Addresses& addresses, Mask lanes);
+  HostAddresses LocateEach(Warp& warp, Mask lanes);
   // From the op's own address to that of the machine instruction that stands for it.
   U64 RequestShift(Window window) const;
 
@@ -101,6 +111,7 @@ class AccessUnit {
   // most most_slide_. At least_low_, that lane reaches least_address_.
   U32 least_low_ = 0;
   U32 most_slide_ = 0;
+  U32 last_slide_ = 0;
   U64 least_address_ = 0;
   // Outside global memory each block or warp has its own region, which must match these.
   Window window_ = Window::kGlobal;

@@ -155,13 +155,15 @@ Warp::Stop Warp::RunStrand(const Op* op, const Mask lanes) {
   U64 steps = host_thread_.steps;
   Stop stop = Stop::kParked;
   while (true) {
+    // Most ops need none of the tests below.
+    for (; alone && op->kind() == OpKind::kPlain && op->guard == Slot(); ++op) {
+      steps += op->steps;
+      op->Run(*this, lanes);
+    }
+
     steps += op->steps;
     Mask on = lanes;
-    if (op->guard != Slot()) {
-      on &= TrueLanes(row(op->guard)) ^ op->guard_flip;
-    } else {
-      on &= op->guard_flip;
-    }
+    if (op->guard != Slot()) on &= TrueLanes(row(op->guard)) ^ op->guard_flip;
 
     if (on == 0) {
       ++op;

@@ -93,7 +93,10 @@ class Warp {
 
   // For the handlers of ops. These refer to the frame of the strand that is running.
 
-  Row& row(Slot slot) const { return rows_[slot.is_register()][slot.row()]; }
+  Row& row(Slot slot) const {
+    auto* const rows = reinterpret_cast<std::byte*>(rows_[slot.is_register()]);
+    return *reinterpret_cast<Row*>(rows + slot.byte_offset());
+  }
   Mask live() const { return live_; }  // The lanes that have not exited.
   int index() const { return index_; }
   HostThread& host_thread() const { return host_thread_; }

@@ -77,6 +77,16 @@ void Load(Warp& warp, const Op& op, Mask lanes, const LoadStoreOperands& access)
   Gather<T>(warp, access.data, AccessUnit::Locate(warp, op, access.memory, lanes), lanes);
 }
 
+// The commonest load, which is worth sparing the loop over its rows.
+void LoadWord(Warp& warp, const Op& op, Mask lanes, const LoadStoreOperands& access) {
+  const HostAddresses in_host = AccessUnit::Locate(warp, op, access.memory, lanes);
+  Row& destination = warp.row(access.data.front());
+  if (lanes == kAllLanes) return ReadRow<U32>(in_host, destination);
+  Row read;
+  ReadRow<U32>(in_host, read);
+  Write(destination, read, lanes);
+}
+
 template <class T>
 void Store(Warp& warp, const Op& op, Mask lanes, const LoadStoreOperands& access) {
   const MemoryOp& memory = access.memory;
@@ -168,7 +178,10 @@ MemoryOp& EmitTransfer(Decoder& d, const Pointer& pointer, const Type& type,
     for (int row = 0; row < RowsOf(type); ++row) access.data.push_back(value + row);
   }
   const auto steps = static_cast<U16>((ordered ? 48 : 6) + 2 * access.data.size());
-  return EmitAccess(d, HandlerFor(type, kind, ordered, steps), std::move(access));
+  const bool loads_a_word = kind == Kind::kLoad && !ordered && type.bits == 32 && width == 4;
+  const auto handler =
+      loads_a_word ? FastHandlerOf<LoadWord>(steps) : HandlerFor(type, kind, ordered, steps);
+  return EmitAccess(d, handler, std::move(access));
 }
 
 // What ld and st say besides their operands.
