@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/half.h"
+
 namespace warpcheck::internal::model {
 namespace {
 
@@ -14,14 +16,6 @@ int FullScale(const TexelFormat& format) { return (1 << (format.bits - format.is
 U32 Extended(U32 bits, const TexelFormat& format) {
   const int shift = 32 - format.bits;
   return format.is_signed() ? static_cast<S32>(bits << shift) >> shift : bits << shift >> shift;
-}
-
-// Moving the bits into a float's places leaves only the bias of the exponent to correct.
-U32 HalfToFloat(U32 half) {
-  const U32 sign = (half & 0x8000) << 16;
-  const U32 magnitude = (half & 0x7FFF) << 13;
-  if ((half & 0x7C00) == 0x7C00) return sign | magnitude | 0x7F800000;
-  return sign | std::bit_cast<U32>(std::bit_cast<float>(magnitude) * 0x1p112F);
 }
 
 // It rounds towards zero. A NaN keeps its sign and the top of its payload.

@@ -1,29 +1,20 @@
 #include "model/isa/arithmetic/float_values.h"
 
+#include "core/half.h"
 #include "model/isa/decoder/lanewise.h"
 
 namespace warpcheck::internal::model {
 namespace {
 
 constexpr U32 kInfinity = 0x7F800000;
-constexpr U32 kRebias = (127 - 15) << 23;  // Between the exponents of f32 and f16.
 
 bool IsHalf(const Type& type) { return type.name.starts_with("f16"); }
-
-U32 HalfToFloat(U32 half) {
-  const U32 magnitude = half & 0x7FFF;
-  const auto subnormal =
-      std::bit_cast<U32>(static_cast<float>(static_cast<S32>(magnitude)) * 0x1p-24F);
-  U32 bits = magnitude < 0x400 ? subnormal : (magnitude << 13) + kRebias;
-  bits = magnitude == 0x7C00 ? kInfinity : bits;
-  return magnitude > 0x7C00 ? 0x7FFFFFFF : bits | (half & 0x8000) << 16;
-}
 
 U32 FloatToHalf(U32 bits) {
   const U32 magnitude = bits & 0x7FFFFFFF;
   // Adding a half leaves a subnormal's bits, rounded, at the bottom of the sum.
   const U32 subnormal = std::bit_cast<U32>(std::bit_cast<float>(magnitude) + 0.5F) - 0x3F000000;
-  const U32 normal = (magnitude - kRebias + 0xFFF + (magnitude >> 13 & 1)) >> 13;
+  const U32 normal = (magnitude - kHalfRebias + 0xFFF + (magnitude >> 13 & 1)) >> 13;
   U32 half = magnitude < 0x38800000 ? subnormal : normal;
   half = magnitude >= 0x47800000 ? 0x7C00 : half;
   return magnitude > kInfinity ? 0x7FFF : half | (bits >> 16 & 0x8000);
@@ -60,8 +51,8 @@ Slot Widen(Decoder& d, Slot value, const Type& type, int part, bool flushes) {
   if (part == 1) value = narrow ? Extract(d, value, 16, 16, false) : value + 1;
   if (flushes) value = Flush(d, value, type);
   if (!narrow) return value;
-  return d.Compute(IsHalf(type) ? Vector([](U32 a) { return HalfToFloat(a); })
-                                : Vector([](U32 a) { return a << 16; }),
+  if (!IsHalf(type)) return d.Compute(Vector([](U32 a) { return a << 16; }), {value});
+  return d.Compute(Vector([](U32 a) { return Canonical(std::bit_cast<float>(HalfToFloat(a))); }),
                    {value});
 }
 
