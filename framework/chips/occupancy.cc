@@ -8,22 +8,29 @@
 
 namespace warpcheck::internal {
 
-std::optional<int> BlocksThatFit(const Chip& chip, const cudaFuncAttributes& kernel, int threads,
-                                 std::size_t dynamic_shared_bytes) {
-  cudaOccDeviceProp device;
-  device.computeMajor = chip.major();
-  // Older toolkits do not know sm_107. It has the sizes of shared memory that sm_100 has, and its
-  // lower limit on blocks is applied below.
-  device.computeMinor = chip.capability == 107 ? 0 : chip.minor();
-  device.numSms = chip.sm_count;
+cudaDeviceProp LimitsOf(const Chip& chip) {
+  cudaDeviceProp device{};
+  device.major = chip.major();
+  device.minor = chip.minor();
+  device.multiProcessorCount = chip.sm_count;
   device.warpSize = kLanes;
   device.maxThreadsPerBlock = kMaxThreadsPerBlock;
-  device.maxThreadsPerMultiprocessor = chip.threads_per_sm;
+  device.maxThreadsPerMultiProcessor = chip.threads_per_sm;
+  device.maxBlocksPerMultiProcessor = chip.blocks_per_sm;
   device.regsPerBlock = device.regsPerMultiprocessor = kRegistersPerSm;
   device.sharedMemPerBlock = kDefaultSharedBytesPerBlock;
   device.sharedMemPerBlockOptin = chip.max_shared_bytes_per_block();
   device.sharedMemPerMultiprocessor = chip.shared_kib_per_sm * std::size_t{1024};
   device.reservedSharedMemPerBlock = chip.reserved_shared_bytes();
+  return device;
+}
+
+std::optional<int> BlocksThatFit(const Chip& chip, const cudaFuncAttributes& kernel, int threads,
+                                 std::size_t dynamic_shared_bytes) {
+  cudaOccDeviceProp device(LimitsOf(chip));
+  // Older toolkits do not know sm_107. It has the sizes of shared memory that sm_100 has, and its
+  // lower limit on blocks is applied below.
+  if (chip.capability == 107) device.computeMinor = 0;
 
   const cudaOccFuncAttributes attributes(kernel);
   const cudaOccDeviceState state;

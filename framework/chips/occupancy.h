@@ -16,6 +16,9 @@ constexpr int kMaxThreadsPerBlock = 1024;
 constexpr int kRegistersPerSm = 64 * 1024;
 constexpr int kDefaultSharedBytesPerBlock = 48 * 1024;
 
+// The chip's version, and the limits on what a block or a multiprocessor holds. The rest is zero.
+cudaDeviceProp LimitsOf(const Chip& chip);
+
 // Returns nothing if the calculator does not know the chip.
 std::optional<int> BlocksThatFit(const Chip& chip, const cudaFuncAttributes& kernel, int threads,
                                  std::size_t dynamic_shared_bytes);

@@ -26,22 +26,10 @@ constexpr std::uint32_t kLargeCluster = 16;
 
 cudaDeviceProp PropertiesOf(const Architecture& architecture) {
   const Chip& chip = architecture.chip;
-  cudaDeviceProp device{};
+  cudaDeviceProp device = LimitsOf(chip);
   fmt::format("warpcheck model of {}", architecture.name).copy(device.name, sizeof device.name - 1);
-  device.major = chip.major();
-  device.minor = chip.minor();
-  device.multiProcessorCount = chip.sm_count;
-  device.warpSize = kWarpSize;
-  device.maxThreadsPerBlock = kMaxThreadsPerBlock;
   std::ranges::copy(kMaxBlock, device.maxThreadsDim);
   std::ranges::copy(kMaxGrid, device.maxGridSize);
-  device.maxThreadsPerMultiProcessor = chip.threads_per_sm;
-  device.maxBlocksPerMultiProcessor = chip.blocks_per_sm;
-  device.regsPerBlock = device.regsPerMultiprocessor = kRegistersPerSm;
-  device.sharedMemPerBlock = kDefaultSharedBytesPerBlock;
-  device.sharedMemPerBlockOptin = chip.max_shared_bytes_per_block();
-  device.sharedMemPerMultiprocessor = chip.shared_kib_per_sm * std::size_t{1024};
-  device.reservedSharedMemPerBlock = chip.reserved_shared_bytes();
   device.totalGlobalMem = static_cast<std::size_t>(chip.memory_gib) << 30;
   device.totalConstMem = std::size_t{64} * 1024;
   device.l2CacheSize = chip.l2_mib << 20;
