@@ -66,7 +66,7 @@ __global__ void copy_tile(const char* in, TileCopy copy) {
   const int bytes = row < copy.rows_read ? copy.width : 0;
   // The loops keep ptxas from making guards of these choices.
 #define COPY_IF(condition, cache, sizes)                                                           \
-  _Pragma("unroll 1") for (int left = (condition) ? gridDim.x : 0; left > 0; --left) asm volatile( \
+  _Pragma("unroll 1") for (int left = (condition) ? gridDim.y : 0; left > 0; --left) asm volatile( \
       "cp.async." #cache ".shared.global [%0], [%1], " sizes ";" ::"r"(to), "l"(from),             \
       "r"(bytes) : "memory")
   COPY_IF(copy.past_l1 && copy.has_source_size, cg, "16, %2");
@@ -99,7 +99,7 @@ void CopyOrFillWithZeros(const float* in, int lanes) { or_zeros<<<1, 32>>>(Vecto
 void CopyMisalignedRows(const float* in) { misaligned_rows<<<1, 32>>>(Vectors(in)); }
 
 void CopyTile(const float* in, const TileCopy& copy) {
-  copy_tile<<<1, 32>>>(reinterpret_cast<const char*>(in), copy);
+  copy_tile<<<copy.blocks, copy.lanes>>>(reinterpret_cast<const char*>(in), copy);
 }
 
 }  // namespace warpcheck::test

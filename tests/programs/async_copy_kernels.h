@@ -34,6 +34,8 @@ struct TileCopy {
   int tile_stride = width;                // From one lane of a row to the next.
   int rows_read = 32;                     // Any others are filled with zeros.
   bool has_source_size = rows_read < 32;  // One that is known only at run time. .ca always has it.
+  int lanes = 32;                         // Those that take part.
+  int blocks = 1;                         // Each makes the same copy.
 };
 
 void CopyTile(const float* in, const TileCopy& copy);
