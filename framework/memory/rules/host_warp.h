@@ -7,7 +7,7 @@
 #include <array>
 
 #include "memory/rules/rules.h"
-#include "memory/rules/touched_cells.h"
+#include "memory/rules/touched_words.h"
 
 namespace warpcheck::internal {
 
@@ -58,12 +58,15 @@ class HostWarp {
   // The rest could be written with those three, but are too common to be so slow.
 
   // What `lanes` touch. The rules ask it for Sectors(), Lines() and Depth().
-  TouchedCells Touched(Mask lanes, int width) const { return {request_, lanes, width}; }
+  TouchedWords Touched(Mask lanes, int width) const { return {request_, lanes, width}; }
 
   int MostInOneBank(Mask lanes) const {
-    std::array<U8, kBanks> in_bank{};
-    for (const int lane : Lanes(lanes)) ++in_bank[BankOf(address(lane))];
-    return std::ranges::max(in_bank);
+    std::array<U8, kLanes> banks;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const U32 is_inactive = ~lanes >> lane & 1;
+      banks[lane] = BankOf(address(lane)) | is_inactive * kNoBank;
+    }
+    return LanesOfCommonestBank(banks);
   }
 
   // Whether each of `lanes` has the address of lane^distance, where that is one of them too.

@@ -9,15 +9,17 @@
 namespace warpcheck::internal {
 namespace {
 
-// Adds the bank reads to the cost of a plain access, or of the global side of a cp.async.
-Cost WithBankReads(Cost cost, const MemoryRules& rules, const Access& access,
-                   const Request& request) {
-  if (rules.bank_reads != nullptr) cost.bank_reads = rules.bank_reads(access, request);
-  return cost;
+// A Cost is large, and slow to copy just after it was written. So each of these functions returns
+// one variable, or a call, which the compiler builds in its caller's place.
+
+// For a plain access, or the global side of a cp.async.
+U64 BankReadsOf(const MemoryRules& rules, const Access& access, const Request& request) {
+  return rules.bank_reads != nullptr ? rules.bank_reads(access, request) : 0;
 }
 
 Cost GlobalCost(const MemoryRules& rules, const Access& access, const Request& request) {
-  Cost cost = WithBankReads(rules.global(access, request), rules, access, request);
+  Cost cost = rules.global(access, request);
+  cost.bank_reads = BankReadsOf(rules, access, request);
   if (access.kind == Kind::kAtomic) {
     cost.lanes = CountOf(request.active);
     cost.collisions = CollisionsOf(HostWarp(request), request.active);
@@ -39,12 +41,17 @@ Cost LocalCost(const MemoryRules& rules, const Access& access, const Request& re
   return cost;
 }
 
+Cost SharedCost(const MemoryRules& rules, const Access& access, const Request& request) {
+  Cost cost = access.matrices > 0 ? AsCost(MatrixPrice(HostWarp(request), access.matrices))
+                                  : rules.shared(access, request);
+  cost.bank_reads = BankReadsOf(rules, access, request);
+  return cost;
+}
+
 Cost PlainCost(const MemoryRules& rules, const Access& access, const Request& request) {
   if (access.space == Space::kGlobal) return GlobalCost(rules, access, request);
   if (access.space == Space::kLocal) return LocalCost(rules, access, request);
-  const Cost cost = access.matrices > 0 ? AsCost(MatrixPrice(HostWarp(request), access.matrices))
-                                        : rules.shared(access, request);
-  return WithBankReads(cost, rules, access, request);
+  return SharedCost(rules, access, request);
 }
 
 Cost AsyncCopyCost(const MemoryRules& rules, const Access& access, const Request& request) {
@@ -53,29 +60,29 @@ Cost AsyncCopyCost(const MemoryRules& rules, const Access& access, const Request
       CopyDestinationPrice(HostWarp(request), request.destinations->lanes, request.active, access));
 }
 
-}  // namespace
-
-Cost MemoryRules::CostOf(const Access& access, const Request& request) const {
-  Cost cost;
+Cost CostByMechanism(const MemoryRules& rules, const Access& access, const Request& request) {
   switch (access.mechanism) {
     case Mechanism::kPlain:
-      cost = PlainCost(*this, access, request);
-      break;
+      return PlainCost(rules, access, request);
     case Mechanism::kAsyncCopy:
-      cost = AsyncCopyCost(*this, access, request);
-      break;
+      return AsyncCopyCost(rules, access, request);
     case Mechanism::kTma:
-      cost = AsCost(BulkCopyPrice(*request.copy));
-      break;
+      return AsCost(BulkCopyPrice(*request.copy));
     case Mechanism::kWgmma:
-      cost = AsCost(WgmmaPrice(access.matrices, /*warp=*/FirstLane(request.active)));
-      break;
+      return AsCost(WgmmaPrice(access.matrices, /*warp=*/FirstLane(request.active)));
     case Mechanism::kConstant:
       return ConstantCost(access, request);
     default:
-      break;
+      return {};
   }
-  cost.requests = 1;
+}
+
+}  // namespace
+
+Cost MemoryRules::CostOf(const Access& access, const Request& request) const {
+  Cost cost = CostByMechanism(*this, access, request);
+  // A constant load may be several instructions, and has counted them itself.
+  if (access.mechanism != Mechanism::kConstant) cost.requests = 1;
   return cost;
 }
 

@@ -1,5 +1,6 @@
 // The rules of Volta and later: the prices of volta_prices.h, and the hardware counter bank_reads.
 
+#include "core/host_vectors.h"
 #include "memory/rules/async_copy.h"
 #include "memory/rules/host_warp.h"
 #include "memory/rules/volta_prices.h"
@@ -9,13 +10,15 @@ namespace {
 
 Cost VoltaGlobal(const Access& access, const Request& request) {
   const HostWarp warp(request);
-  return AsCost(access.mechanism == Mechanism::kAsyncCopy
-                    ? CopySourcePrice(warp, request.active, access)
-                    : GlobalPrice(warp, request.active, access.width));
+  if (access.mechanism == Mechanism::kAsyncCopy) {
+    return AsCost(CopySourcePrice(warp, request.active, access));
+  }
+  return AsCost(WithWidestVectors([&] { return GlobalPrice(warp, request.active, access.width); }));
 }
 
 Cost VoltaShared(const Access& access, const Request& request) {
-  return AsCost(SharedPrice(HostWarp(request), request.active, access));
+  const HostWarp warp(request);
+  return AsCost(WithWidestVectors([&] { return SharedPrice(warp, request.active, access); }));
 }
 
 // The distinct words of each group of lanes, summed.

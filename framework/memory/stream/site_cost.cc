@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/host_vectors.h"
 #include "memory/rules/volta_prices.h"
 
 namespace warpcheck::internal {
@@ -34,6 +35,23 @@ std::array<S64, kLanes> OffsetsOf(const Request& request) {
 Mask LanesWithAddresses(const Access& access, Mask active) {
   if (access.mechanism != Mechanism::kPlain || access.matrices == 0) return active;
   return active & LanesOfMatrices(access.matrices);
+}
+
+// The range of these lanes' addresses in shared memory, from each of the bases. Such addresses
+// have 32 bits, in which this vectorises.
+AddressRange ReachOf(const Addresses& offsets, Mask lanes, const AddressRange& bases) {
+  if (lanes == 0) return {};
+  return WithWidestVectors([&] {
+    U32 lowest = ~0U;
+    U32 highest = 0;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const U32 address = static_cast<U32>(bases.lowest) + static_cast<U32>(offsets[lane]);
+      const U32 active = -(lanes >> lane & 1);
+      lowest = std::min(lowest, address | ~active);
+      highest = std::max(highest, address & active);
+    }
+    return AddressRange{lowest, highest + (bases.highest - bases.lowest)};
+  });
 }
 
 SampleAccess SampleOf(const Access& access, Request request, const Cost& cost) {
@@ -67,29 +85,36 @@ SiteMeter::SiteMeter(const RequestSite& site, const MemoryRules& rules)
     : phase_shift_(std::countr_zero(site.alignment)), site_(&site), rules_(&rules) {}
 
 const std::vector<SiteCost>& SiteMeter::Finish() {
-  for (const U64 base : examples_) Price(pattern_, base, std::exchange(CountOfPhase(base), 0));
-  if (!examples_.empty()) NoteReach(pattern_, std::exchange(bases_, {}));
-  examples_.clear();
+  PriceCounted();
   PriceCopies();
   for (SiteCost& cost : costs_) cost.reach = reach_;
-  pattern_id_ = kNoPattern;
   return costs_;
+}
+
+void SiteMeter::PriceCounted() {
+  pattern_id_ = kNoPattern;
+  if (examples_.empty()) return;
+  for (const U64 base : examples_) Price(pattern_, base, std::exchange(CountOfPhase(base), 0));
+  NoteReach(pattern_, std::exchange(bases_, {}));
+  examples_.clear();
 }
 
 void SiteMeter::AddWithNewPattern(const WarpRequest& request) {
   if (const Destinations* to = request.pattern->destinations) {
-    for (const int lane : Lanes(to->lanes)) reach_.Add(to->addresses[lane]);
+    reach_.Add(ReachOf(to->addresses, to->lanes, {0, 0}));
     copies_.Add(request);
     if (copies_.full()) PriceCopies();
     return;
   }
-  Finish();
-  if (request.pattern->id == LanePattern::kOneOff) {
+  PriceCounted();
+  const U64 id = request.pattern->id;
+  if (std::exchange(last_id_, id) != id || id == LanePattern::kOneOff) {
     NoteReach(*request.pattern, {request.base, request.base});
     return Price(*request.pattern, request.base, 1);
   }
   pattern_ = *request.pattern;
   pattern_id_ = pattern_.id;
+  notes_reach_ = pattern_.space == Space::kShared;
   phase_mask_ = rules_->Period(pattern_.space) - 1;
   counts_.resize((phase_mask_ >> phase_shift_) + 1);
   Count(request.base);
@@ -127,9 +152,7 @@ void SiteMeter::PriceCopies() {
 
 void SiteMeter::NoteReach(const LanePattern& pattern, const AddressRange& bases) {
   if (pattern.space != Space::kShared || pattern.is_remote) return;
-  for (const int lane : Lanes(LanesWithAddresses(site_->access, pattern.lanes))) {
-    reach_.Add({bases.lowest + pattern.offsets[lane], bases.highest + pattern.offsets[lane]});
-  }
+  reach_.Add(ReachOf(pattern.offsets, LanesWithAddresses(site_->access, pattern.lanes), bases));
 }
 
 void SiteMeter::Charge(const Access& access, const Request& request, U64 times) {

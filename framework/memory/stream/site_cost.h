@@ -47,6 +47,8 @@ struct SiteCost {
 // A request's price depends only on its pattern and on its phase, which is its base address modulo
 // the period of the rules. So while the pattern stays the same, this just counts the requests of
 // each phase. When it changes, one request of each phase is priced, and multiplied by that count.
+// Where addresses come from data, a pattern seldom comes twice, so its first request is priced at
+// once.
 class SiteMeter {
  public:
   SiteMeter(const RequestSite& site, const MemoryRules& rules);
@@ -68,7 +70,7 @@ class SiteMeter {
 
   U64& CountOfPhase(U64 base) { return counts_[(base & phase_mask_) >> phase_shift_]; }
   void Count(U64 base) {
-    bases_.Add(base);
+    if (notes_reach_) bases_.Add(base);
     if (CountOfPhase(base)++ == 0) [[unlikely]] {
       examples_.push_back(base);
     }
@@ -76,6 +78,7 @@ class SiteMeter {
 
   void AddWithNewPattern(const WarpRequest& request);
   void Price(const LanePattern& pattern, U64 base, U64 times);
+  void PriceCounted();
   void PriceCopies();
   void NoteReach(const LanePattern& pattern, const AddressRange& bases);
   void Charge(const Access& access, const Request& request, U64 times);
@@ -85,16 +88,18 @@ class SiteMeter {
   U64 pattern_id_ = kNoPattern;
   U64 phase_mask_ = 0;
   int phase_shift_;
+  bool notes_reach_ = false;   // Whether the pattern is in shared memory.
   AddressRange bases_;         // Of the requests that have been counted.
   std::vector<U64> counts_;    // By phase.
   std::vector<U64> examples_;  // One base address for each phase that has a count.
-  LanePattern pattern_;
-  CopyShapes copies_;  // A cp.async is counted here instead.
 
+  U64 last_id_ = kNoPattern;  // Of the last request, whether it was counted or priced.
   const RequestSite* site_;
   const MemoryRules* rules_;
   std::vector<SiteCost> costs_;
   AddressRange reach_;
+  LanePattern pattern_;
+  CopyShapes copies_;  // A cp.async is counted here instead.
 };
 
 }  // namespace warpcheck::internal

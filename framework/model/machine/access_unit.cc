@@ -24,6 +24,11 @@ HalfLayout HalfLayoutOf(const S64* offsets, Mask lanes) {
   return from_consecutive == 0 ? HalfLayout::kConsecutive : HalfLayout::kScattered;
 }
 
+// Asks the host for some of the lanes' bytes, to come while the earlier requests are priced.
+void Prefetch(const HostAddresses& in_host) {
+  for (const int lane : {0, 8, 16, 24, kLanes - 1}) __builtin_prefetch(in_host[lane]);
+}
+
 HostAddresses LocateParameter(const Warp& warp, const MemoryOp& memory) {
   static constexpr LaneLayout kBroadcast{.halves = {HalfLayout::kSame, HalfLayout::kSame}};
   const U64 address = warp.region(memory.window).host + memory.offset;
@@ -89,7 +94,7 @@ std::optional<HostAddresses> AccessUnit::Learn(Warp& warp, Mask lanes) {
     lowest = std::min(lowest, delta);
     highest = std::max(highest, delta);
   }
-  Write(active_, active, kAllLanes);
+  if (lanes != kAllLanes) Write(active_, active, kAllLanes);
   Write(deltas_, deltas, kAllLanes);
 
   const U64 address_bits = AddressBits(memory_.window);
@@ -107,6 +112,7 @@ std::optional<HostAddresses> AccessUnit::Learn(Warp& warp, Mask lanes) {
   window_ = place.window;
   AllowRepeats(warp, lanes, place.address, lowest, highest, region);
   for (int lane = 0; lane < kLanes; ++lane) layout_.offsets[lane] = static_cast<S32>(deltas[lane]);
+  if (global) Prefetch({place.address, &layout_});
   if (requests_ != nullptr) {
     requests_->Flush();
     ++pattern_.id;

@@ -97,6 +97,16 @@ TEST(VoltaRules, ReproduceTheRecordedBankReads) {
   }
 }
 
+TEST(VoltaRules, TellApartLanesThatAreGigabytesApart) {
+  for (const int shift : {26, 27, 31, 32, 34}) {
+    Offsets offsets;
+    for (int lane = 0; lane < 32; ++lane) offsets[lane] = std::int64_t{lane ^ 16} << shift;
+    const Cost cost = CostOf(kVoltaRules, Load(Space::kGlobal, 4), offsets);
+    EXPECT_EQ(cost.transactions, 32U) << shift;
+    EXPECT_EQ(cost.lines, 32U) << shift;
+  }
+}
+
 TEST(VoltaRules, InterleaveLocalMemoryByWord) {
   EXPECT_EQ(CostOf(kVoltaRules, Load(Space::kLocal, 4), Strided(0)).transactions, 4U);
   EXPECT_EQ(CostOf(kVoltaRules, Load(Space::kLocal, 1), Strided(0, 3)).transactions, 4U);

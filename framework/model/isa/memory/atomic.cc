@@ -43,7 +43,7 @@ Mask LanesOutsideShared(const Warp& warp, const MemoryOp& memory, Mask lanes) {
 
 // Adds one lane's update to the digest of a poll.
 U64 DigestOfAtomic(U64 digest, const void* target, U64 operand, U64 old) {
-  return Digest(Digest(digest, reinterpret_cast<U64>(target) + operand), old);
+  return Digest(digest, Digest(Digest(reinterpret_cast<U64>(target), operand), old));
 }
 
 template <class T>
