@@ -44,6 +44,7 @@ bool NameOrScopeMatches(const std::string& pattern, const KernelInfo& kernel) {
 std::string ExplainUnknownBuffer(const Measurement& measurement, std::string_view name) {
   if (measurement.is_of_one_buffer) return "it has the traffic of another buffer alone.";
   std::vector<std::string_view> names;
+  names.reserve(measurement.buffers.size());
   for (const BufferTraffic& buffer : measurement.buffers) names.push_back(buffer.name);
   if (names.empty()) {
     return fmt::format(

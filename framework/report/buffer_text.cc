@@ -60,7 +60,7 @@ std::string DescribeUse(const Profile& profile, Kind kind) {
         "{}s an unknown part of {}", VerbOf(kind),
         buffer == nullptr ? "memory" : fmt::format("the buffer \"{}\"", buffer->name));
   }
-  const std::string text =
+  std::string text =
       fmt::format("{}s {}", VerbOf(kind),
                   buffer == nullptr ? CountOfSectors(*use.footprint, "distinct sector")
                                     : ShareOfBuffer(*use.footprint, *buffer));

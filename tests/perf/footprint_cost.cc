@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdio>
 #include <ctime>
+#include <exception>
 #include <functional>
 
 #include <warpcheck/kernels/kernels.h>
@@ -15,8 +16,10 @@
 
 #include "support/device_array.h"
 
-namespace warpcheck::test {
+namespace warpcheck::kernels {
 namespace {
+
+using test::DeviceArray;
 
 constexpr int kFloats = 1 << 20;
 constexpr int kRounds = 7;
@@ -42,9 +45,7 @@ void Run() {
       Options(), Options().Counters({"load_footprint", "store_footprint"}),
       Options().Buffer("in", in, input.bytes()).Buffer("out", out, output.bytes())};
 
-  const auto reread = [&](int passes) {
-    return [=] { kernels::Reread(out, in, kFloats, passes); };
-  };
+  const auto reread = [&](int passes) { return [=] { Reread(out, in, kFloats, passes); }; };
   Measure(reread(1));
   const double plain_peak = PeakMebibytes();
   for (const int passes : {1, 64}) {
@@ -63,7 +64,6 @@ void Run() {
     std::printf("%-22s %9.3f %10.2fx %7.2fx\n", name, least[0], least[1] / least[0],
                 least[2] / least[0]);
   };
-  using namespace kernels;
   row("copy", [&] { Copy(out, in, kFloats); });
   row("strided copy", [&] { StridedCopy(out, in, kFloats / 32, 32, CachePolicy::kThroughL1); });
   row("reread", reread(8));
@@ -85,6 +85,13 @@ void Run() {
 }
 
 }  // namespace
-}  // namespace warpcheck::test
+}  // namespace warpcheck::kernels
 
-int main() { warpcheck::test::Run(); }
+int main() {
+  try {
+    warpcheck::kernels::Run();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
