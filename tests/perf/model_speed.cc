@@ -213,6 +213,7 @@ void TimeSm90aGemm() { TimeSm80Gemm(); }
 void TimeSort() {
   constexpr int kKeys = 4 << 20;
   std::vector<std::uint32_t> keys(kKeys);
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run is to sort the same keys.
   std::ranges::generate(keys, std::mt19937(1));
   std::vector<std::uint32_t> sorted;
   const DeviceArray device_keys(keys);
