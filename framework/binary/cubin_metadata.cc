@@ -44,23 +44,27 @@ std::uint64_t WithoutReserved(std::uint64_t bytes, int capability) {
 
 }  // namespace
 
-std::optional<ThreadResources> ReadResources(Bytes cubin, std::string_view kernel_symbol) try {
+std::map<std::string, ThreadResources, std::less<>> ReadResources(Bytes cubin) try {
   const Cubin tables(cubin);
-  std::optional<std::uint32_t> registers;
-  std::optional<std::uint32_t> stack_bytes;
+  std::map<std::string_view, std::uint32_t> registers;
+  std::map<std::string_view, std::uint32_t> stack_bytes;
   for (ByteReader records(tables.Section(".nv.info")); !records.done();) {
     const auto record = records.Read<InfoRecord>();
     if (record.format != kSizedFormat) continue;
     ByteReader contents(records.Take(record.value));
     if (record.id != kRegisterCount && record.id != kMinStackSize) continue;
     const auto entry = contents.Read<FunctionValue>();
-    if (tables.SymbolName(entry.symbol) != kernel_symbol) continue;
-    (record.id == kRegisterCount ? registers : stack_bytes) = entry.value;
+    (record.id == kRegisterCount ? registers : stack_bytes)[tables.SymbolName(entry.symbol)] =
+        entry.value;
   }
-  if (!registers || !stack_bytes) return std::nullopt;
-  return ThreadResources{.registers = *registers, .stack_bytes = *stack_bytes};
+  std::map<std::string, ThreadResources, std::less<>> resources;
+  for (const auto& [symbol, count] : registers) {
+    if (const auto stack = stack_bytes.find(symbol); stack != stack_bytes.end())
+      resources.emplace(symbol, ThreadResources{.registers = count, .stack_bytes = stack->second});
+  }
+  return resources;
 } catch (const Error&) {
-  return std::nullopt;
+  return {};
 }
 
 std::optional<std::uint64_t> ReadSharedBytes(Bytes cubin, std::string_view kernel_symbol,

@@ -23,8 +23,8 @@ struct ThreadResources {
   std::uint32_t stack_bytes = 0;  // Spills and local arrays, those of called functions included.
 };
 
-// Returns nothing if the cubin has no such kernel.
-std::optional<ThreadResources> ReadResources(Bytes cubin, std::string_view kernel_symbol);
+// Returns the resources of all the cubin's kernels, by their symbols.
+std::map<std::string, ThreadResources, std::less<>> ReadResources(Bytes cubin);
 
 // Returns a kernel's static shared memory, including any registers that are spilled to it.
 std::optional<std::uint64_t> ReadSharedBytes(Bytes cubin, std::string_view kernel_symbol,

@@ -30,7 +30,7 @@ void LookUpLines(const Cubin& cubin) {
 }
 
 void ReadCubin(Bytes bytes) {
-  ReadResources(bytes, "");
+  ReadResources(bytes);
   ReadSharedBytes(bytes, "", 90);
   ReadSharedOffsets(bytes, 90);
   ReadPtxCapability(bytes);
@@ -39,7 +39,7 @@ void ReadCubin(Bytes bytes) {
     const Cubin cubin(bytes);
     AllowRefusal([&] { cubin.Calls(); });
     AllowRefusal([&] { LookUpLines(cubin); });
-    for (const std::string& kernel : cubin.Kernels()) ReadResources(bytes, kernel);
+    cubin.Kernels();
   });
 }
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <mutex>
 #include <utility>
 
@@ -12,8 +13,16 @@ namespace {
 constexpr std::uint64_t kSmallestGap = 64 << 10;
 constexpr std::uint64_t kLargestAllocation = std::uint64_t{1} << 46;
 
-// The gap is never touched, so it costs addresses and no memory.
-std::uint64_t WithGap(std::uint64_t bytes) { return bytes + std::max(bytes, kSmallestGap); }
+// Linux allows a process about 65,000 separate mappings, and each hole between allocations makes
+// one more. So an extent up to this size is never unmapped, but kept for a later allocation.
+constexpr std::uint64_t kLargestKeptExtent = 2 << 20;
+
+// The addresses of an allocation and of the gap after it. The gap is never touched, so it costs no
+// memory. Kept extents have few sizes, so that they are soon used again.
+std::uint64_t ExtentFor(std::uint64_t bytes) {
+  const std::uint64_t extent = bytes + std::max(bytes, kSmallestGap);
+  return extent <= kLargestKeptExtent ? std::bit_ceil(extent) : extent;
+}
 
 std::uint64_t Address(const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
 
@@ -21,6 +30,9 @@ std::uint64_t Address(const void* pointer) { return reinterpret_cast<std::uint64
 
 Allocations::~Allocations() {
   for (const auto& [start, allocation] : by_start_) Release(allocation);
+  for (const auto& [extent, places] : vacant_) {
+    for (void* start : places) munmap(start, extent);
+  }
 }
 
 std::optional<Allocation> Allocations::AtOrBefore(std::uint64_t address) const {
@@ -41,17 +53,37 @@ std::optional<Allocation> Allocations::Containing(const void* address) const {
   return found && Address(address) - found->range.begin < found->range.size ? found : std::nullopt;
 }
 
+void* Allocations::Map(std::uint64_t extent) {
+  if (const auto places = vacant_.find(extent);
+      places != vacant_.end() && !places->second.empty()) {
+    void* const start = places->second.back();
+    places->second.pop_back();
+    return start;
+  }
+  void* const start = mmap(nullptr, extent, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) return nullptr;
+  // A huge page would cover several allocations, and fill their gaps with memory.
+  if (extent <= kLargestKeptExtent) madvise(start, extent, MADV_NOHUGEPAGE);
+  return start;
+}
+
+void Allocations::Add(const Allocation& allocation) {
+  const AddressRange& range = allocation.range;
+  by_start_[range.begin] = allocation;
+  if (IsOnHost(allocation.kind)) host_ranges_[range.begin] = range.begin + range.size;
+  if (FillsDevice(allocation.kind)) device_bytes_ += range.size;
+}
+
 void* Allocations::Allocate(std::size_t bytes, MemoryKind kind, unsigned flags) {
   if (bytes > kLargestAllocation) return nullptr;
-  void* start = mmap(nullptr, WithGap(bytes), PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) return nullptr;
   const std::lock_guard lock(mutex_);
-  by_start_[Address(start)] = {.range = {Address(start), bytes},
-                               .kind = kind,
-                               .flags = flags,
-                               .is_live = kind != MemoryKind::kGraph};
-  if (FillsDevice(kind)) device_bytes_ += bytes;
+  void* const start = Map(ExtentFor(bytes));
+  if (start == nullptr) return nullptr;
+  Add({.range = {Address(start), bytes},
+       .kind = kind,
+       .flags = flags,
+       .is_live = kind != MemoryKind::kGraph});
   return start;
 }
 
@@ -59,15 +91,22 @@ bool Allocations::Register(void* start, std::size_t bytes, unsigned flags) {
   const std::lock_guard lock(mutex_);
   const std::optional<Allocation> last = AtOrBefore(Address(start) + bytes - 1);
   if (last && last->range.begin + last->range.size > Address(start)) return false;
-  by_start_[Address(start)] = {
-      .range = {Address(start), bytes}, .kind = MemoryKind::kRegistered, .flags = flags};
+  Add({.range = {Address(start), bytes}, .kind = MemoryKind::kRegistered, .flags = flags});
   return true;
 }
 
 void Allocations::Release(const Allocation& allocation) {
+  host_ranges_.erase(allocation.range.begin);
   if (allocation.kind == MemoryKind::kRegistered) return;
   if (FillsDevice(allocation.kind)) device_bytes_ -= allocation.range.size;
-  munmap(reinterpret_cast<void*>(allocation.range.begin), WithGap(allocation.range.size));
+  void* const start = reinterpret_cast<void*>(allocation.range.begin);
+  const std::uint64_t extent = ExtentFor(allocation.range.size);
+  // This gives the memory back, and the next allocation there starts as zeros, like a new one.
+  if (extent <= kLargestKeptExtent && madvise(start, extent, MADV_DONTNEED) == 0) {
+    vacant_[extent].push_back(start);
+  } else {
+    munmap(start, extent);
+  }
 }
 
 void Allocations::Free(void* allocation) {
@@ -103,11 +142,7 @@ void Allocations::FreeAtReset() {
 
 std::map<std::uint64_t, std::uint64_t> Allocations::HostRanges() const {
   const std::shared_lock lock(mutex_);
-  std::map<std::uint64_t, std::uint64_t> ranges;
-  for (const auto& [start, allocation] : by_start_) {
-    if (IsOnHost(allocation.kind)) ranges.emplace(start, start + allocation.range.size);
-  }
-  return ranges;
+  return host_ranges_;
 }
 
 std::uint64_t Allocations::device_bytes() const {

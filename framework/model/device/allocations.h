@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <shared_mutex>
+#include <vector>
 
 #include "model/machine/device_memory.h"
 
@@ -74,10 +75,15 @@ class Allocations final : public DeviceMemory {
 
  private:
   std::optional<Allocation> AtOrBefore(std::uint64_t address) const;
+  void* Map(std::uint64_t extent);
+  void Add(const Allocation& allocation);
   void Release(const Allocation& allocation);
 
   mutable std::shared_mutex mutex_;
   std::map<std::uint64_t, Allocation> by_start_;
+  std::map<std::uint64_t, std::uint64_t> host_ranges_;
+  // The places of small allocations that have been freed, by their extent.
+  std::map<std::uint64_t, std::vector<void*>> vacant_;
   std::uint64_t device_bytes_ = 0;
 };
 

@@ -49,12 +49,14 @@ std::uint64_t CountHostArguments(const Allocations& memory, const Kernel& kernel
 // Modules that are loaded at run time may have kernels of one name. As on a GPU, they count as one.
 std::vector<KernelInfo> MergeNamesakes(const std::vector<KernelInfo>& kernels) {
   std::vector<KernelInfo> merged;
+  std::map<std::string_view, std::size_t> places;
   for (const KernelInfo& kernel : kernels) {
-    const auto same = std::ranges::find(merged, kernel.symbol, &KernelInfo::symbol);
-    if (same == merged.end()) {
+    const auto [place, is_first] = places.try_emplace(kernel.symbol, merged.size());
+    if (is_first) {
       merged.push_back(kernel);
       continue;
     }
+    KernelInfo* const same = &merged[place->second];
     AddLaunches(kernel, *same);
     same->registers_per_thread =
         same->registers_per_thread && kernel.registers_per_thread

@@ -75,6 +75,7 @@ void LoadedBinary::MakeProgram(DeviceMemory& memory) {
   for (const PtxFile& ptx : ptx_) texts.emplace_back(ptx.text);
   PtxasTarget target{.capability = capability_, .is_relocatable = is_linked_};
   if (is_debug_) target.shared_offsets = ReadSharedOffsets(cubin_, capability_);
+  resources_ = ReadResources(cubin_);
   program_ = std::make_unique<Program>(texts, memory, std::move(target));
 }
 
@@ -102,10 +103,11 @@ LoadedKernel& LoadedBinary::KernelNamed(const std::string& symbol) {
                             fault.what(), why_ptx_is_missing_));
   }
   if (kernel == nullptr) ThrowMissing(symbol);
-  return kernels_[symbol] = {.name = KernelName(symbol),
-                             .binary = this,
-                             .kernel = kernel,
-                             .built = ReadResources(cubin_, symbol)};
+  LoadedKernel& loaded =
+      kernels_[symbol] = {.name = KernelName(symbol), .binary = this, .kernel = kernel};
+  if (const auto built = resources_.find(symbol); built != resources_.end())
+    loaded.built = built->second;
+  return loaded;
 }
 
 DeviceVariable LoadedBinary::VariableNamed(const std::string& symbol) {

@@ -91,6 +91,7 @@ class LoadedBinary {
   std::vector<PtxFile> ptx_;
   std::string why_ptx_is_missing_;  // Set if some of the linked files have no usable PTX.
   std::string cubin_;  // Empty if there is no uncompressed machine code for the device.
+  std::map<std::string, ThreadResources, std::less<>> resources_;  // Of the cubin's kernels.
   bool is_debug_ = false;
   bool is_linked_ = false;
   std::unique_ptr<Program> program_;

@@ -1,8 +1,11 @@
 // What the model reads before it runs anything: fat binaries, cubins, ptxas's log, and its
-// settings.
+// settings. Also the allocations that hold what it loads.
 
 #include <elf.h>
 
+#include <algorithm>
+#include <fstream>
+#include <iterator>
 #include <string>
 #include <utility>
 #include <vector>
@@ -242,13 +245,45 @@ TEST(Cubin, GivesSharedMemoryWithoutWhatIsReserved) {
 
 TEST(Cubin, GivesAKernelsResourcesOrNothing) {
   const std::string cubin = Cubin();
-  EXPECT_THAT(ReadResources(cubin, "kernel"), testing::Optional(testing::FieldsAre(40, 16)));
-  EXPECT_FALSE(ReadResources(cubin, "kernel2")) << "It has no stack size.";
-  EXPECT_FALSE(ReadResources(cubin, "kern"));
+  EXPECT_THAT(ReadResources(cubin),
+              testing::ElementsAre(testing::Pair("kernel", testing::FieldsAre(40, 16))))
+      << "kernel2 has no stack size.";
   ForEachDamaged(cubin, [&](Bytes bytes) {
-    const bool found = ReadResources(bytes, "kernel").has_value();
+    const bool found = ReadResources(bytes).contains("kernel");
     EXPECT_TRUE(!found || bytes.size() == cubin.size());
   });
+}
+
+TEST(Allocations, LeaveNoMoreMappingsHoweverManyHolesTheyHave) {
+  const auto mappings = [] {
+    std::ifstream maps("/proc/self/maps");
+    return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
+  };
+  Allocations memory;
+  std::vector<void*> places(2'000);
+  for (void*& place : places) *static_cast<int*>(place = memory.Allocate(100)) = 1;
+  const auto before = mappings();
+  for (std::size_t i = 0; i < places.size(); i += 2) memory.Free(places[i]);
+  EXPECT_LT(mappings(), before + 100);
+  EXPECT_FALSE(memory.Containing(places[0]));
+  EXPECT_EQ(*static_cast<int*>(memory.Allocate(4)), 0);
+  EXPECT_EQ(*static_cast<int*>(places[1]), 1);
+}
+
+TEST(Allocations, KnowWhichOfThemAreOnTheHost) {
+  Allocations memory;
+  int own = 0;
+  const auto address = [](const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); };
+  memory.Allocate(8, MemoryKind::kDevice);
+  void* pinned = memory.Allocate(8, MemoryKind::kPinned);
+  ASSERT_TRUE(memory.Register(&own, sizeof own, 0));
+  EXPECT_THAT(memory.HostRanges(),
+              testing::UnorderedElementsAre(testing::Pair(address(pinned), address(pinned) + 8),
+                                            testing::Pair(address(&own), address(&own + 1))));
+  memory.Free(pinned);
+  EXPECT_EQ(memory.HostRanges().size(), 1);
+  memory.FreeAtReset();
+  EXPECT_THAT(memory.HostRanges(), testing::IsEmpty());
 }
 
 TEST(AssemblerLog, SeparatesTheKernelFromOtherFunctions) {
