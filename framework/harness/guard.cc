@@ -81,15 +81,15 @@ void AdviseForGuard(BaselineCheck& check, const Settings& settings) {
 std::optional<std::string> IdleTests::Check(const std::string& test, const BuildTarget& target,
                                             std::ostream& out) {
   if (target.folder.empty()) return std::nullopt;
-  if (!baselines_) {
-    const auto device = static_cast<int>(NamedDevice().value_or(0));
-    try {
-      baselines_ = ReadBaselines(target.folder, ChosenBackend()->OriginOf(device));
-    } catch (const Error&) {
-      baselines_.emplace();  // Each test that does launch meets the same Error, and fails with it.
-    }
+  const auto device = static_cast<int>(NamedDevice().value_or(0));
+  const Baselines* baselines = nullptr;
+  try {
+    if (!baselines_) baselines_.emplace(target.folder, ChosenBackend()->OriginOf(device));
+    baselines = &baselines_->For(test);
+  } catch (const Error&) {
+    return std::nullopt;  // Each test that does launch meets the same Error, and fails with it.
   }
-  const auto entry = baselines_->Lookup(test);
+  const auto entry = baselines->Lookup(test);
   if (!entry) return std::nullopt;
   std::string message = fmt::format(
       "{} has a baseline at {}:{}, and launched no kernel{}. If that is intended, delete the "

@@ -62,7 +62,7 @@ class IdleTests {
 
  private:
   const Settings& settings_;
-  std::optional<Baselines> baselines_;
+  std::optional<LazyBaselines> baselines_;
 };
 
 }  // namespace warpcheck::internal

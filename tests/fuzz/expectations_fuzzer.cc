@@ -14,6 +14,7 @@
 
 #include "baseline/comparison/accesses.h"
 #include "baseline/files/editor.h"
+#include "baseline/files/excerpts.h"
 #include "baseline/files/expectations.h"
 #include "fuzzer.h"
 
@@ -158,6 +159,27 @@ void CheckRemoval(std::string_view text, const ExpectationFile& file, Random& ra
   Require(!keys.empty() || Comments(edited) == Comments(text), "removing nothing keeps comments");
 }
 
+// `file` is unset if the text is invalid.
+void CheckExcerpt(std::string_view text, const std::optional<ExpectationFile>& file) {
+  const std::string key =
+      !file || file->entries.empty() || text.size() % 2 == 0
+          ? "Suite.New"
+          : std::next(file->entries.begin(), text.size() / 2 % file->entries.size())->first;
+  const ExpectationText whole(std::string(text), "input");
+  std::optional<Excerpt> excerpt;
+  AllowRefusal([&] { excerpt = whole.ExcerptFor({key}); });
+  Require(excerpt.has_value() == file.has_value(), "only a valid file has an excerpt");
+  if (!file) return;
+  const BaselineEntry* found = excerpt->file.Find(key);
+  Require((found == nullptr) == (file->Find(key) == nullptr), "an excerpt has the wanted entry");
+  BaselineEntry entry = found != nullptr ? *found : BaselineEntry();
+  Random random(text.size());
+  Reshape(entry, random);
+  Require(whole.Restore(*excerpt, SetEntries(excerpt->text, excerpt->file, {{key, entry}}, {})) ==
+              SetEntries(text, *file, {{key, entry}}, {}),
+          "an edit of an excerpt is that of the whole file");
+}
+
 }  // namespace
 }  // namespace warpcheck::internal::fuzz
 
@@ -166,6 +188,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   std::optional<warpcheck::internal::ExpectationFile> file;
   fuzz::AllowRefusal([&] { file = warpcheck::internal::ParseExpectations(text, "input"); });
+  fuzz::CheckExcerpt(text, file);
   if (!file) return 0;
 
   // The input also chooses the edits, so that a finding can be replayed.

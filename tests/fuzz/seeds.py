@@ -104,6 +104,9 @@ def ptx(build: Path) -> Iterator[bytes]:
 
 def expectations(_build: Path) -> Iterator[bytes]:
     yield from LAYOUTS
+    # Entries that differ only in their counts, of which an excerpt leaves some out.
+    alike = b'[tests."A.%d"]\nlaunch = { warps_launched = 2 }\ngld_lines = %d\naccesses = "a"\n'
+    yield b"".join(alike % (number, number) for number in range(1, 9))
     for path in sorted(ROOT.glob("expectations/**/*.toml")):
         yield b"\n\n".join(path.read_bytes().split(b"\n\n")[:3])
 

@@ -91,21 +91,16 @@ BuildTarget BaselineChecker::Resolve(BuildTarget target) const {
   return target;
 }
 
-const Baselines& BaselineChecker::BaselinesFor(const BuildTarget& target, const Origin& origin) {
+const Baselines& BaselineChecker::BaselinesFor(const BuildTarget& target, const Origin& origin,
+                                               const std::string& key) {
   if (target.folder.empty()) {
     throw Error(fmt::format(
         "{} has no folder of expectations. Call warpcheck_enable() on its CMake target, or set "
         "WARPCHECK_EXPECTATIONS.",
         target.name));
   }
-  const auto [cached, is_new] = baselines_.try_emplace(target.folder + '\0' + Describe(origin));
-  try {
-    if (is_new) cached->second = ReadBaselines(target.folder, origin);
-  } catch (const Error& error) {
-    cached->second = error;
-  }
-  if (const auto* error = std::get_if<Error>(&cached->second)) throw *error;
-  return std::get<Baselines>(cached->second);
+  const std::string place = target.folder + '\0' + Describe(origin);
+  return baselines_.try_emplace(place, target.folder, origin).first->second.For(key);
 }
 
 // Takes a check that has no entry, and would pass or be recorded as new. Throws an Error if its
@@ -119,7 +114,7 @@ void BaselineChecker::RequireReallyMissing(const BaselineCheck& check) {
   RequireFolderInReach(check.target, origin);
   for (const fs::path& folder : NearbyFolders(check.target, origin)) {
     const Comparison there =
-        Compare(BaselinesFor({.folder = folder}, origin), check.key, check.profile);
+        Compare(BaselinesFor({.folder = folder}, origin, check.key), check.key, check.profile);
     if (there.verdict != Verdict::kRegressed && there.verdict != Verdict::kChanged) continue;
     throw Error(fmt::format(
         "{} has no baselines for this device, but the test has one at {}, and is worse than that. "
@@ -195,7 +190,7 @@ BaselineCheck BaselineChecker::Check(std::string_view test, std::string_view lab
   const Origin& origin = profile.origin();
   BaselineCheck check{.key = EntryKey(test, label), .target = target, .profile = profile};
   try {
-    check.comparison = Compare(BaselinesFor(target, origin), check.key, profile);
+    check.comparison = Compare(BaselinesFor(target, origin, check.key), check.key, profile);
     if (check.comparison.verdict == Verdict::kMissing && !Fails(check.comparison))
       RequireReallyMissing(check);
   } catch (const Error& error) {
@@ -250,7 +245,7 @@ fs::path BaselineChecker::Save(Results results) const {
   results.finished_at = std::chrono::duration_cast<std::chrono::microseconds>(now).count();
   results.runner = ThisRunner(settings_);
   AttachSources(results);
-  return WriteResults(*results_folder_, results);
+  return WriteResults(*results_folder_, std::move(results));
 }
 
 void BaselineChecker::Start(Results unfinished) {

@@ -10,7 +10,6 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include <warpcheck/profile.h>
 
@@ -55,7 +54,8 @@ class BaselineChecker {
   bool Finish(Results results);
 
  private:
-  const Baselines& BaselinesFor(const BuildTarget& target, const Origin& origin);
+  const Baselines& BaselinesFor(const BuildTarget& target, const Origin& origin,
+                                const std::string& key);
   void RequireReallyMissing(const BaselineCheck& check);
   bool Fails(const Comparison& comparison) const;
   std::string Advice(std::string_view test, const BaselineCheck& check) const;
@@ -72,9 +72,8 @@ class BaselineChecker {
   std::optional<std::filesystem::path> expectations_folder_;
   std::optional<std::filesystem::path> results_folder_;
   std::optional<std::filesystem::path> unfinished_file_;
-  // By folder and device. A file that could not be read is remembered by its Error.
-  std::map<std::string, std::variant<Baselines, Error>> baselines_;
-  std::set<std::string> offered_upgrades_;  // What OfferUpgrade has said.
+  std::map<std::string, LazyBaselines> baselines_;  // By folder and device.
+  std::set<std::string> offered_upgrades_;          // What OfferUpgrade has said.
 };
 
 }  // namespace warpcheck::internal

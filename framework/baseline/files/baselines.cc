@@ -122,4 +122,31 @@ Baselines ReadBaselines(const fs::path& folder, const Origin& origin) {
   return baselines;
 }
 
+const Baselines& LazyBaselines::For(const std::string& key) {
+  try {
+    if (!error_ && (!baselines_ || text_)) Read(key);
+  } catch (const Error& error) {
+    error_ = error;
+  }
+  if (error_) throw *error_;
+  return *baselines_;
+}
+
+void LazyBaselines::Read(const std::string& key) {
+  constexpr int kMostExcerpts = 10;  // They cost less, together, than parsing the file whole.
+  if (baselines_ && excerpts_ == kMostExcerpts) {
+    baselines_->architecture = text_->Parse();
+    return text_.reset();
+  }
+  if (!baselines_) text_.emplace(ArchitectureFile(folder_, origin_));
+  Excerpt excerpt = text_->ExcerptFor({key});
+  ++excerpts_;
+  if (excerpt.omissions.empty()) text_.reset();
+  if (!baselines_) {
+    const std::optional<fs::path> product = ProductFile(folder_, origin_);
+    baselines_ = Baselines{.product = product ? ReadExpectations(*product) : ExpectationFile()};
+  }
+  baselines_->architecture = std::move(excerpt.file);
+}
+
 }  // namespace warpcheck::internal

@@ -6,11 +6,15 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include <warpcheck/error.h>
 #include <warpcheck/measurement.h>
 
+#include "baseline/files/excerpts.h"
 #include "baseline/files/expectations.h"
 
 namespace warpcheck::internal {
@@ -52,5 +56,27 @@ struct Baselines {
 
 // Throws an Error if either file is invalid.
 Baselines ReadBaselines(const std::filesystem::path& folder, const Origin& origin);
+
+// The baselines of one device, for a process that may need only a few entries. It reads the files
+// once, and parses little of them until many entries have been asked for.
+class LazyBaselines {
+ public:
+  LazyBaselines(std::filesystem::path folder, Origin origin)
+      : folder_(std::move(folder)), origin_(std::move(origin)) {}
+
+  // The result has this entry if the files do, but may lack others. It is valid until the next
+  // call. Every call throws an Error if either file is invalid.
+  const Baselines& For(const std::string& key);
+
+ private:
+  void Read(const std::string& key);
+
+  const std::filesystem::path folder_;
+  const Origin origin_;
+  std::optional<ExpectationText> text_;  // Of the architecture's file, until it is parsed whole.
+  int excerpts_ = 0;                     // How many have been made of it.
+  std::optional<Baselines> baselines_;
+  std::optional<Error> error_;
+};
 
 }  // namespace warpcheck::internal

@@ -381,25 +381,32 @@ class TextEditor {
 // Returns the text if it parses to the intended file. So a bug in the editor cannot damage a user's
 // baselines.
 std::string RequireToReadBackAs(std::string text, const ExpectationFile& intended) {
-  if (text.size() > kLargestExpectationFile) {
-    throw Error(fmt::format("{} would outgrow the limit of {} MiB. Split its tests up.",
-                            intended.path, kLargestExpectationFile >> 20));
-  }
+  RequireWithinLimit(text, intended.path);
   const ExpectationFile result = ParseExpectations(text, intended.path + " (after the edit)");
   const auto is_same = [](const auto& a, const auto& b) {
     return a.first == b.first && EntriesMeanTheSame(a.second, b.second);
   };
   if (result.recorded != intended.recorded || result.tolerances != intended.tolerances ||
       !std::ranges::equal(result.entries, intended.entries, is_same)) {
-    throw Error(fmt::format(
-        "Editing {} would have changed more than was meant, so it is left as it was. Edit it by "
-        "hand, and report this bug in warpcheck.",
-        intended.path));
+    RejectEdit(intended.path);
   }
   return text;
 }
 
 }  // namespace
+
+void RequireWithinLimit(std::string_view edited, std::string_view path) {
+  if (edited.size() <= kLargestExpectationFile) return;
+  throw Error(fmt::format("{} would outgrow the limit of {} MiB. Split its tests up.", path,
+                          kLargestExpectationFile >> 20));
+}
+
+void RejectEdit(std::string_view path) {
+  throw Error(fmt::format(
+      "Editing {} would have changed more than was meant, so it is left as it was. Edit it by "
+      "hand, and report this bug in warpcheck.",
+      path));
+}
 
 std::string SetEntries(std::string_view text, const ExpectationFile& file,
                        const NewEntries& entries, const RecordingConditions& conditions) {

@@ -30,4 +30,10 @@ std::string SetEntries(std::string_view text, const ExpectationFile& file,
 std::string RemoveEntries(std::string_view text, const ExpectationFile& file,
                           const std::set<std::string>& keys);
 
+// Throws an Error if the edited text of a file is too large to be read again.
+void RequireWithinLimit(std::string_view edited, std::string_view path);
+
+// Throws the Error for an edit that did not come out as intended.
+[[noreturn]] void RejectEdit(std::string_view path);
+
 }  // namespace warpcheck::internal

@@ -75,7 +75,8 @@ std::vector<TableMember> InFileOrder(const toml::table& table) {
 // Turns toml++'s tree into an ExpectationFile, and rejects whatever the format does not allow.
 class ExpectationParser {
  public:
-  explicit ExpectationParser(const std::string& path) : file_{.path = path} {}
+  ExpectationParser(const std::string& path, const std::function<int(int)>& line_in_file)
+      : line_in_file_(line_in_file), file_{.path = path} {}
 
   ExpectationFile Parse(toml::table root) && {
     // The format is checked first, since a newer file may differ in anything else.
@@ -112,7 +113,8 @@ class ExpectationParser {
   }
 
   SourceLocation Locate(const toml::key& key) const {
-    return {file_.path, static_cast<int>(key.source().begin.line)};
+    const int line = static_cast<int>(key.source().begin.line);
+    return {file_.path, line_in_file_ ? line_in_file_(line) : line};
   }
 
   auto Table(auto& node, std::string_view name) const -> decltype(*node.as_table()) {
@@ -346,6 +348,7 @@ class ExpectationParser {
     }
   }
 
+  const std::function<int(int)>& line_in_file_;
   ExpectationFile file_;
 };
 
@@ -400,10 +403,11 @@ void RequireUtf8(std::string_view text, std::string_view subject) {
   }
 }
 
-ExpectationFile ParseExpectations(std::string_view text, const std::string& path) {
+ExpectationFile ParseExpectations(std::string_view text, const std::string& path,
+                                  const std::function<int(int)>& line_in_file) {
   ScreenToml(text, path);
   try {
-    return ExpectationParser(path).Parse(toml::parse(text));
+    return ExpectationParser(path, line_in_file).Parse(toml::parse(text));
   } catch (const toml::parse_error& error) {
     const toml::source_position& position = error.source().begin;
     RejectLine(path, position.line,

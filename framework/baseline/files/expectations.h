@@ -5,6 +5,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -101,8 +102,11 @@ std::string EntryKey(std::string_view test, std::string_view label);
 // Throws an Error about `subject`, such as "A buffer's name", unless TOML can hold the text.
 void RequireUtf8(std::string_view text, std::string_view subject);
 
-// Throws an Error that starts with "path:line: " for anything that is not a valid file.
-ExpectationFile ParseExpectations(std::string_view text, const std::string& path);
+// Throws an Error that starts with "path:line: " for anything that is not a valid file. If the
+// text is only part of the file, `line_in_file` gives the number that a location is to have for one
+// of its lines.
+ExpectationFile ParseExpectations(std::string_view text, const std::string& path,
+                                  const std::function<int(int)>& line_in_file = nullptr);
 
 // A file that does not exist reads as empty text, and so as a file with no entries.
 std::string ReadExpectationText(const std::filesystem::path& path);

@@ -16,8 +16,8 @@ warpcheck_enable(baseline_probe_plain)
 warpcheck_enable(baseline_probe_own_folder EXPECTATIONS [[../it's "odd", #1 @é@]])
 
 _warpcheck_unit_test(baseline_test
-  SOURCES buffers_test.cc comparison_test.cc file_test.cc format2_test.cc macro_test.cc
-    misplaced_baselines_test.cc released_files_test.cc update_test.cc upgrade_test.cc
+  SOURCES buffers_test.cc comparison_test.cc excerpts_test.cc file_test.cc format2_test.cc
+    macro_test.cc misplaced_baselines_test.cc released_files_test.cc update_test.cc upgrade_test.cc
   FOLDERS cli/results)
 set_source_files_properties(macro_test.cc PROPERTIES
   COMPILE_DEFINITIONS PROBE="$<TARGET_FILE:baseline_probe>")
