@@ -67,7 +67,6 @@ class LibraryJournal final : public TestJournal {
     const TestProgramStatus program = read_status_();
     Results unfinished;
     for (const TestStatus& test : program.tests) {
-      if (!test.is_selected) continue;
       unfinished.tests.push_back(
           {.name = test.name, .location = test.location, .outcome = Outcome::kUnfinished});
     }
@@ -129,7 +128,6 @@ class LibraryJournal final : public TestJournal {
     auto activities = std::exchange(activities_, {});
     if (!keeps_runs()) return;
     for (const TestStatus& test : read_status_().tests) {
-      if (!test.is_selected) continue;
       TestRun& run = results_.tests.emplace_back(std::move(activities[test.id].run));
       run.name = test.name;
       run.location = test.location;
@@ -176,10 +174,11 @@ class LibraryJournal final : public TestJournal {
   }
 
   // Adds what the results say of the executable as a whole.
-  Results WithProgram(Results results, const TestProgramStatus& program) const {
+  Results WithProgram(Results results, const TestProgramStatus& program) {
     results.target = Resolve(executable_);
     results.shard = ThisShard(program.filter);
-    for (const TestStatus& test : program.tests) results.listed_tests.push_back(test.name);
+    if (all_tests_.empty()) all_tests_ = program.list_all_tests();
+    results.packed_tests = all_tests_;
     return results;
   }
 
@@ -192,6 +191,7 @@ class LibraryJournal final : public TestJournal {
   CheckedLaunches checked_launches_;  // Those of the guarded test.
   std::map<TestId, TestActivity> activities_;
   Results results_;
+  std::string all_tests_;  // As Results::packed_tests has them.
 };
 
 }  // namespace

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shutil
+import subprocess
 import unittest
 from pathlib import Path
 
-from project import ProjectTest, pose_as_gpu, pose_as_machine
+from project import ProjectTest, edit, environment, pose_as_gpu, pose_as_machine
 
 SCRIPT = "A.One=1 A.Two=1 A.DISABLED_Off=1 B.Three=1"
 
@@ -114,6 +117,56 @@ class Coverage(ProjectTest):
         (self.results / "again").symlink_to(elsewhere)
         self.assert_both(1, "1 regressed, 2 unchanged")
         self.warpcheck(1, "report", link)
+
+
+class LargeSuite(ProjectTest):
+    """Processes that each run one test of many, and so share one list of them all."""
+
+    TESTS = 120
+
+    def run_test(self, number: int, tests: int = TESTS) -> Path:
+        results = self.project.folder / "results"
+        settings = {
+            "SCRIPT": " ".join(f"A.T{i}=1" for i in range(tests)),
+            "WARPCHECK_BACKEND": "model",
+            "WARPCHECK_EXPECTATIONS": str(self.project.expectations),
+            "WARPCHECK_RESULTS": str(results),
+            "WARPCHECK_UPDATE": "1",
+        }
+        command = [os.environ["SCRIPTED"], f"--gtest_filter=A.T{number}"]
+        subprocess.run(command, env=environment(**settings), capture_output=True, check=True)
+        return results
+
+    def test_the_list_is_saved_once_and_shows_what_did_not_run(self) -> None:
+        for number in range(3):
+            results = self.run_test(number)
+        files = sorted(results.iterdir())
+        self.assertEqual(len(files), 3 + 1)
+        (shared,) = (file for file in files if "A.T119" in file.read_text())
+        self.assertTrue(shared.name.endswith(".tests.json"))
+        for paths in ([results], files):
+            text = self.warpcheck(1, "report", *paths, "--require-all")
+            self.assertIn("117 tests did not run: A.T3, A.T4", text)
+        self.assertIn("holds no results", self.warpcheck(2, "report", shared))
+
+    def test_the_newest_list_decides_what_is_pruned(self) -> None:
+        self.run_test(1)
+        self.run_test(119)
+        results = self.run_test(0, tests=119)
+        folder = self.project.expectations
+        text = self.warpcheck(0, "accept", results, "--prune", "--expectations", folder)
+        self.assertEqual(re.findall(r"pruned +(\S+)", text), ["A.T119"])
+
+    def test_results_without_their_list_are_refused(self) -> None:
+        results = self.run_test(0)
+        (shared,) = results.glob("*.tests.json")
+        shared.unlink()
+        for command in ("report", "accept"):
+            self.assertIn(
+                f"{shared.name}, which is not beside", self.warpcheck(2, command, results)
+            )
+        edit(results, "test_list", lambda each: each.update(test_list=f"../{shared.name}"))
+        self.assertIn("is not the name of a *.tests.json", self.warpcheck(2, "report", results))
 
 
 if __name__ == "__main__":

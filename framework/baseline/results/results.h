@@ -98,6 +98,11 @@ struct Results {
   BuildTarget target;                     // The executable.
   std::uint64_t finished_at = 0;          // Microseconds since 1970.
   std::vector<std::string> listed_tests;  // All of its tests, whatever the filter or the shard.
+  // In a saved file, this may name another in the same folder that has `listed_tests` in its place.
+  std::optional<std::string> test_list;
+  // What a test process gives WriteResults in place of both: the names, each followed by a null
+  // character. In a large suite, making a string of each would cost more than running one test.
+  std::string packed_tests;
   std::vector<TestRun> tests;
   std::vector<Profile> shared_profiles;  // Measured outside any test, as in SetUpTestSuite.
   // The lines of the files outside the toolkit that sites point into, by the path in their stacks.
@@ -114,8 +119,14 @@ struct Results {
 // Fills in `sources` and `library_files` from this machine's files.
 void AttachSources(Results& results);
 
+// How the name of a file ends if it holds only the `listed_tests` of other results.
+inline constexpr std::string_view kTestListEnding = ".tests.json";
+
 // Creates the folder, and in it a file named "*.json" that no other process on any machine would
 // choose. The file appears whole or not at all. Returns its path.
-std::filesystem::path WriteResults(const std::filesystem::path& folder, const Results& results);
+//
+// A process that ran a small part of a large executable does not repeat the list of all its tests.
+// That goes in a file which is named for its contents, and which such processes therefore share.
+std::filesystem::path WriteResults(const std::filesystem::path& folder, Results results);
 
 }  // namespace warpcheck::internal

@@ -141,12 +141,25 @@ void Members(auto& member, Tag<Shard>, auto& shard) {
   member("filter", shard.filter);
 }
 
+// A file has only one of the two, so that a version which knows no `test_list` refuses the file,
+// rather than take it for that of an executable with no tests. The first overload is for writing,
+// and the second for reading.
+void TestListMembers(auto& write, const Results& results) {
+  write("test_list", results.test_list);
+  if (!results.test_list) write("listed_tests", results.listed_tests);
+}
+
+void TestListMembers(auto& read, Results& results) {
+  read("test_list", results.test_list);
+  if (!results.test_list) read("listed_tests", results.listed_tests);
+}
+
 void Members(auto& member, Tag<Results>, auto& results) {
   int format = kResultsFormat;
   member("format", format);
   member("target", results.target);
   member("finished_at", results.finished_at);
-  member("listed_tests", results.listed_tests);
+  TestListMembers(member, results);
   member("tests", results.tests);
   member("shared_profiles", results.shared_profiles);
   member("sources", results.sources);

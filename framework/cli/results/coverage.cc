@@ -121,7 +121,7 @@ std::vector<std::string> TestsNotRun(const TestJob& job) {
   for (const TestProcess* process : job.processes) {
     for (const TestRun& test : process->results.tests) ran.insert(test.name);
   }
-  std::vector<std::string> tests = job.newest().listed_tests;
+  std::vector<std::string> tests = job.listed_tests();
   std::erase_if(tests,
                 [&](const std::string& test) { return ran.contains(test) || IsDisabled(test); });
   return tests;

@@ -23,6 +23,7 @@ struct TestJob {
 
   // The newest knows best which tests the executable has.
   const Results& newest() const { return processes.back()->results; }
+  const std::vector<std::string>& listed_tests() const { return *processes.back()->listed_tests; }
 };
 
 // The jobs point into `processes`. A process that measured nothing has no device. It joins the jobs

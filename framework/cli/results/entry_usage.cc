@@ -31,7 +31,7 @@ EntryUsage::EntryUsage(std::span<const TestJob* const> jobs, const Origin& origi
   // The tests of another device's job keep their entries, as a skipped test does.
   for (const TestJob* job : jobs) {
     const bool is_counted = ran_here.contains(job->newest().target.name);
-    for (const std::string& test : job->newest().listed_tests) {
+    for (const std::string& test : job->listed_tests()) {
       if (!is_counted || !tests_.contains(test)) KeepLeast(tests_, test, ChecksKnown::kSkipped);
     }
   }
@@ -50,7 +50,7 @@ void EntryUsage::AddJob(const TestJob& job) {
       for (const BaselineCheck& check : run.checks) checked_.insert(check.key);
     }
   }
-  for (const std::string& test : job.newest().listed_tests) {
+  for (const std::string& test : job.listed_tests()) {
     const ChecksKnown without_run = IsDisabled(test) ? ChecksKnown::kSkipped : ChecksKnown::kNone;
     KeepLeast(tests_, test, runs.contains(test) ? runs.at(test) : without_run);
   }

@@ -22,6 +22,8 @@ constexpr std::size_t kLargestResults = std::size_t{1} << 30;
 constexpr std::string_view kHowToSave =
     "Run the tests with WARPCHECK_RESULTS set to a folder's absolute path, and give that folder.";
 
+bool IsTestList(const fs::path& file) { return file.native().ends_with(kTestListEnding); }
+
 // `visited` holds real paths, so that links which form a circle are followed once.
 void AddFilesUnder(const fs::path& folder, std::set<fs::path>& visited,
                    std::vector<fs::path>& files) {
@@ -35,7 +37,7 @@ void AddFilesUnder(const fs::path& folder, std::set<fs::path>& visited,
     }
     if (entry.is_directory()) {
       AddFilesUnder(entry, visited, files);
-    } else if (entry.path().extension() == ".json") {
+    } else if (entry.path().extension() == ".json" && !IsTestList(entry)) {
       files.push_back(entry);
     }
   }
@@ -85,9 +87,12 @@ std::vector<fs::path> FindResultFiles(std::span<const std::string> paths) {
   std::vector<fs::path> files;
   for (const std::string& path : paths) {
     for (const fs::path& file : ResultFilesAt(path)) {
-      if (seen.insert(fs::weakly_canonical(file)).second) files.push_back(file);
+      if (!IsTestList(file) && seen.insert(fs::weakly_canonical(file)).second)
+        files.push_back(file);
     }
   }
+  if (files.empty() && !paths.empty())
+    throw Error(fmt::format("{} holds no results. {}", paths.front(), kHowToSave));
   return files;
 }
 
@@ -106,6 +111,9 @@ Results ReadResults(const fs::path& file) {
   }
   if (const auto& shard = results.shard; shard && shard->index >= shard->total)
     source.Reject(fmt::format("there is no shard {} among {}", shard->index, shard->total));
+  if (const auto& list = results.test_list;
+      list && (!IsTestList(*list) || list->find('/') != list->npos))
+    source.Reject(fmt::format("its test_list is not the name of a *{} file", kTestListEnding));
   if (results.library_files) std::ranges::for_each(*results.library_files, NoteLibraryFile);
   return results;
 }

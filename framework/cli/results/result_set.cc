@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include <fmt/core.h>
 
+#include <warpcheck/error.h>
+
 #include "cli/formats/report.h"
+#include "cli/formats/terminal.h"
 #include "cli/results/result_files.h"
 #include "core/describe.h"
 #include "core/kernel_name.h"
@@ -101,6 +105,44 @@ void DropReplacedRuns(std::vector<TestProcess>& processes) {
   }
 }
 
+// Keeps one copy of each executable's list of tests, however many results have it or name it.
+class TestLists {
+ public:
+  using List = std::shared_ptr<const std::vector<std::string>>;
+
+  List TakeFrom(TestProcess& process) {
+    if (const auto& name = process.results.test_list) {
+      const fs::path file = process.file.parent_path() / *name;
+      List& list = by_file_[file];
+      if (!list) list = Share(ReadList(file, process));
+      return list;
+    }
+    return Share(std::exchange(process.results.listed_tests, {}));
+  }
+
+ private:
+  static std::vector<std::string> ReadList(const fs::path& file, const TestProcess& process) {
+    if (!fs::exists(file)) {
+      throw Error(fmt::format(
+          "Cannot read {}: the list of its executable's tests is in {}, which is not beside it. "
+          "Copy the whole folder of results.",
+          process.file.string(), Printable(file.filename().string())));
+    }
+    return ReadResults(file).listed_tests;
+  }
+
+  List Share(std::vector<std::string> tests) {
+    return *lists_.insert(std::make_shared<const std::vector<std::string>>(std::move(tests))).first;
+  }
+
+  struct ByContents {
+    bool operator()(const List& one, const List& other) const { return *one < *other; }
+  };
+
+  std::set<List, ByContents> lists_;
+  std::map<fs::path, List> by_file_;
+};
+
 std::string Numbered(const std::string& name, std::size_t index) {
   return fmt::format("{}#{}", name, index + 1);
 }
@@ -109,10 +151,12 @@ std::string Numbered(const std::string& name, std::size_t index) {
 
 std::vector<TestProcess> ReadProcesses(std::span<const std::string> paths) {
   std::vector<TestProcess> processes;
+  TestLists lists;
   for (const fs::path& file : FindResultFiles(paths)) {
     const fs::path folder = fs::canonical(fs::absolute(file).parent_path());
     TestProcess& process = processes.emplace_back(
         TestProcess{.file = file, .folder = folder, .results = ReadResults(file)});
+    process.listed_tests = lists.TakeFrom(process);
     process.origin = OriginOf(process.results);
   }
   std::ranges::stable_sort(processes, {},

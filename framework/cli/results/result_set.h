@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -23,7 +24,8 @@ inline constexpr char kNothingMeasured[] = "nothing measured";
 struct TestProcess {
   std::filesystem::path file;
   std::string folder;  // The real path of the folder that the file was found in.
-  Results results;
+  Results results;     // Without `listed_tests`, which many processes may share.
+  std::shared_ptr<const std::vector<std::string>> listed_tests;
   std::optional<Origin> origin;  // Unset if it measured nothing.
   // For each check that replaces an earlier run and disagrees with it, a note that says how. By the
   // check's key.

@@ -29,7 +29,6 @@ struct TestStatus {
   TestId id = nullptr;
   std::string name;  // "Suite.Test".
   SourceLocation location;
-  bool is_selected = false;           // The filter and the shard let it run in this process.
   bool has_started = false;           // A global environment can skip a test before it starts.
   bool suite_has_failed = false;      // Its suite's set-up or tear-down failed.
   std::vector<std::string> failures;  // The message of each.
@@ -39,7 +38,9 @@ struct TestStatus {
 };
 
 struct TestProgramStatus {
-  std::vector<TestStatus> tests;  // All that the executable has.
+  std::vector<TestStatus> tests;  // Those that the filter and the shard let this process run.
+  // Gives the names of all the executable's tests, each followed by a null character.
+  std::string (*list_all_tests)() = nullptr;
   std::string filter;
   bool environment_has_failed = false;  // Something failed outside any suite.
 };
