@@ -261,12 +261,27 @@ function(warpcheck_library_folders)
   endforeach()
 endfunction()
 
-# warpcheck_add_test(name SOURCES ... [LIBRARIES ...] [EXPECTATIONS dir]
+# _warpcheck_add_whole_suite(test target [PROPERTIES name value ...])
+#
+# Registers a whole executable as one CTest test.
+function(_warpcheck_add_whole_suite test target)
+  add_test(NAME "${test}" COMMAND ${target})
+  # A property's value may be a list, whose semicolons this keeps.
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "PROPERTIES")
+  set_tests_properties("${test}" PROPERTIES SKIP_RETURN_CODE 77 ${arg_PROPERTIES})
+  # exit_guard.cc, in framework/fixture, reads this. GoogleTest's skip banner would not do here,
+  # since CTest would then take one skipped test for the verdict on them all.
+  set_property(TEST "${test}" APPEND PROPERTY ENVIRONMENT_MODIFICATION WARPCHECK_WHOLE_SUITE=set:1)
+endfunction()
+
+# warpcheck_add_test(name SOURCES ... [LIBRARIES ...] [EXPECTATIONS dir] [ONE_PROCESS]
 #                    [TEST_PREFIX prefix] [PROPERTIES name value ...])
 #
-# Builds a test executable and registers each of its tests with CTest.
+# Builds a test executable and registers each of its tests with CTest. With ONE_PROCESS, it
+# registers the executable as one test.
 function(warpcheck_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXPECTATIONS;TEST_PREFIX" "SOURCES;LIBRARIES;PROPERTIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg
+    "ONE_PROCESS" "EXPECTATIONS;TEST_PREFIX" "SOURCES;LIBRARIES;PROPERTIES")
   _warpcheck_reject_stray_arguments(warpcheck_add_test)
   if(NOT arg_SOURCES)
     message(FATAL_ERROR "warpcheck_add_test(${name}): SOURCES is required")
@@ -281,6 +296,10 @@ function(warpcheck_add_test name)
   endif()
   # Without this CTest would find no tests, and pass. Deferred, to reach the folder's scope.
   cmake_language(DEFER CALL enable_testing)
+  if(arg_ONE_PROCESS)
+    _warpcheck_add_whole_suite("${arg_TEST_PREFIX}${name}" ${name} PROPERTIES ${arg_PROPERTIES})
+    return()
+  endif()
   # Included here, since it sets a variable that the caller's scope must have.
   include(GoogleTest)
   gtest_discover_tests(${name} TEST_PREFIX "${arg_TEST_PREFIX}" DISCOVERY_TIMEOUT 60
