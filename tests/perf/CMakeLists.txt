@@ -11,6 +11,24 @@ target_include_directories(footprint_cost PRIVATE "${warpcheck_SOURCE_DIR}/tests
 target_link_libraries(footprint_cost PRIVATE warpcheck::kernels)
 warpcheck_enable(footprint_cost)
 
+add_executable(large_suite large_suite.cc)
+_warpcheck_own_target(large_suite)
+target_include_directories(large_suite PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+target_link_libraries(large_suite PRIVATE warpcheck::kernels)
+warpcheck_enable(large_suite)
+
+foreach(kernels 100 1000)
+  set(program large_program_${kernels})
+  add_executable(${program} large_program.cu)
+  _warpcheck_own_target(${program})
+  target_compile_definitions(${program} PRIVATE KERNELS=${kernels})
+  target_include_directories(${program} PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+  set_target_properties(${program} PROPERTIES CUDA_ARCHITECTURES 90)
+  warpcheck_enable(${program})
+endforeach()
+# This one is slow to compile, so large_suites.py builds it when it is needed.
+set_target_properties(large_program_1000 PROPERTIES EXCLUDE_FROM_ALL ON)
+
 add_executable(repeat_kernel repeat_kernel.cc)
 _warpcheck_own_target(repeat_kernel)
 target_include_directories(repeat_kernel PRIVATE "${warpcheck_SOURCE_DIR}/tests")

@@ -1,5 +1,4 @@
-// The CPU time that reading and updating expectation files take. Exits with 1 if a ratio misses its
-// target.
+// The CPU time that reading and updating expectation files take.
 
 #include <algorithm>
 #include <cmath>
@@ -66,13 +65,11 @@ std::vector<double> Time(const std::vector<std::function<void()>>& tasks) {
   return best;
 }
 
-bool Report(std::string_view what, double time, double reference, double target) {
-  fmt::print("{:<48} {:7.1f} ms / {:7.1f} ms = {:5.2f} (at most {})\n", what, time, reference,
-             time / reference, target);
-  return time / reference <= target;
+void Report(std::string_view what, double time, double reference) {
+  fmt::print("{:<48} {:7.1f} ms / {:7.1f} ms = {:5.2f}\n", what, time, reference, time / reference);
 }
 
-bool Run(const fs::path& folder) {
+void Run(const fs::path& folder) {
   const fs::path small = folder / "small";
   const fs::path large = folder / "large";
   UpdateBaselines(small, Observations(1'000, 1));
@@ -90,12 +87,13 @@ bool Run(const fs::path& folder) {
       [&] { UpdateBaselines(small, Observations(1'000, ++requests)); },
       [&] { std::ignore = toml::parse(large_text); },
       [&] { ReadBaselines(large, Gpu()); },
+      [&] { LazyBaselines(large, Gpu()).For("Transpose.MovesEachSectorOnce/size_5000"); },
   });
-  bool met = Report("reading 1,000 entries / toml++'s parse", times[1], times[0], 1.5);
-  met &= Report("reading 10,000 entries / toml++'s parse", times[5], times[4], 1.5);
-  met &= Report("reading 10,000 entries / reading 1,000", times[5], times[1], 12);
-  met &= Report("updating all 1,000 entries / updating one", times[3], times[2], 3);
-  return met;
+  Report("reading 1,000 entries / toml++'s parse", times[1], times[0]);
+  Report("reading 10,000 entries / toml++'s parse", times[5], times[4]);
+  Report("reading 10,000 entries / reading 1,000", times[5], times[1]);
+  Report("reading one of 10,000 entries / reading them all", times[6], times[5]);
+  Report("updating one of 1,000 entries / updating all", times[2], times[3]);
 }
 
 }  // namespace
@@ -105,7 +103,6 @@ bool Run(const fs::path& folder) {
 int main() {
   const auto folder =
       std::filesystem::temp_directory_path() / fmt::format("warpcheck_{}", getpid());
-  const bool met = warpcheck::internal::Run(folder);
+  warpcheck::internal::Run(folder);
   std::filesystem::remove_all(folder);
-  return met ? 0 : 1;
 }

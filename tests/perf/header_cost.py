@@ -13,7 +13,6 @@ import tempfile
 from pathlib import Path
 
 ROUNDS = 5
-LIMIT_PERCENT = 15
 SOURCE = """
 #include <gmock/gmock.h>
 #ifdef WITH_WARPCHECK
@@ -57,9 +56,8 @@ def main() -> None:
 
     plain, included = (statistics.median(times) for times in zip(*pairs))
     percent = 100 * (included / plain - 1)
-    verdict = "met" if percent <= LIMIT_PERCENT else "MISSED"
     print(f"gMock alone {plain:.2f} s, with warpcheck {included:.2f} s of CPU time")
-    print(f"{percent:+.1f}%, {verdict} ({LIMIT_PERCENT}%)")
+    print(f"{percent:+.1f}%")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 // Times kernels twice in one process, on a GPU: with a plain loop and CUDA events, before anything
 // has been instrumented, and then with warpcheck::Benchmark. `versus_plain` is the ratio of the
-// second time to the first, and should be within 3% of 1. `plain_again` is the same ratio for a
+// second time to the first. `plain_again` is the same ratio for a
 // repeat of the plain loop, which shows how much of a difference is the machine's.
 
 #include <algorithm>

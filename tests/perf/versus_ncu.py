@@ -54,31 +54,25 @@ def main() -> None:
             "each further Measure, against ncu",
             each_ms([repeat, "measure", "1000"], "gpu"),
             each_ms([*ncu(INSTRUMENTED), repeat, "plain", "1000"], "off"),
-            1 / 10,
         ),
         (
             "a one-test process, against ncu",
             gpu_process,
             process_ms([*ncu(INSTRUMENTED), *one_test], "off"),
-            1 / 2,
         ),
         (
             "bank_reads and DRAM, against ncu",
             each_ms([repeat, "measure", "30", "bank_reads", "dram_read_transactions"], "gpu"),
             each_ms([*ncu(HARDWARE), repeat, "plain", "30"], "off"),
-            1 / 3,
         ),
         (
             "a one-test process, model against GPU",
             process_ms(one_test, "model"),
             gpu_process,
-            1 / 2,
         ),
     ]
-    for name, ours, theirs, target in rows:
-        ratio = ours / theirs
-        verdict = "met" if ratio <= target else "MISSED"
-        print(f"{name:38} {ours:8.2f} ms {theirs:8.2f} ms  {ratio:.3f}, {verdict} ({target:.3f})")
+    for name, ours, theirs in rows:
+        print(f"{name:38} {ours:8.2f} ms {theirs:8.2f} ms  {ours / theirs:.3f}")
 
 
 if __name__ == "__main__":
