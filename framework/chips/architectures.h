@@ -17,12 +17,17 @@ struct Chip {
   int threads_per_sm = 0;
   int blocks_per_sm = 0;
   int shared_kib_per_sm = 0;
+  int l1_kib = 0;  // Of one multiprocessor. Shared memory is taken out of it.
   int l2_mib = 0;
   int memory_gib = 0;
 
   int major() const { return capability / 10; }
   int minor() const { return capability % 10; }
   bool has_clusters() const { return capability >= 90; }
+  // The large chips of data centres have L2 in two halves, each near to half the multiprocessors.
+  int l2_partitions() const { return capability == 80 || major() == 9 || major() == 10 ? 2 : 1; }
+  // Whether neighbouring multiprocessors that miss on the same line together make one read of L2.
+  bool merges_l2_reads() const { return major() == 9 || major() == 10; }
   int reserved_shared_bytes() const { return capability >= 80 ? 1024 : 0; }
   int max_shared_bytes_per_block() const {
     return shared_kib_per_sm * 1024 - reserved_shared_bytes();

@@ -4,7 +4,7 @@
 _warpcheck_folder(
   SOURCES buffer_metrics.cc buffers.cc catalogue.cc command_line.cc describe.cc kernel_name.cc
     metrics/exact.cc metrics/launch.cc metrics/requested.cc profile.cc profile_filters.cc
-    settings.cc site.cc text.cc)
+    settings.cc simulated_metrics.cc site.cc text.cc)
 _warpcheck_public_headers(warpcheck_measure)
 
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/include")

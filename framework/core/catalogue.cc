@@ -11,6 +11,7 @@
 #include "core/backends.h"
 #include "core/buffer_metrics.h"
 #include "core/metrics/rows.h"
+#include "core/simulated_metrics.h"
 #include "core/text.h"
 
 namespace warpcheck::internal {
@@ -61,7 +62,7 @@ const Metric* FindMetric(std::string_view name) {
     return metrics;
   }();
   const auto found = by_name.find(name);
-  return found == by_name.end() ? nullptr : found->second;
+  return found == by_name.end() ? FindSimulatedMetric(name) : found->second;
 }
 
 bool IsRawCounterName(std::string_view name) {

@@ -12,6 +12,7 @@
 #include "core/describe.h"
 #include "core/gaps.h"
 #include "core/kernel_name.h"
+#include "core/simulated_metrics.h"
 
 namespace warpcheck {
 namespace internal {
@@ -41,7 +42,7 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
     if (metric->from_transfers != nullptr && transfers && !transfers->uncounted_call)
       return static_cast<double>((*transfers).*metric->from_transfers);
   }
-  const auto counter = measurement.counters.find(name);
+  const auto counter = measurement.counters.find(StoredName(measurement, name));
   if (counter == measurement.counters.end()) return std::nullopt;
   return counter->second;
 }
@@ -64,6 +65,7 @@ std::optional<double> Evaluate(const Measurement& measurement, std::string_view 
   const Measurement& measurement = profile.measurement();
   const std::string origin = Describe(measurement.origin);
   const Metric* metric = FindMetric(name);
+  if (IsSimulated(name, measurement.origin)) ThrowWhyNotSimulated(measurement, name);
   if (metric != nullptr && metric->edition > measurement.edition) {
     throw Error(fmt::format(
         "{} was not measured: an older warpcheck saved this Profile ({}). Measure the work again.",
@@ -211,7 +213,7 @@ std::map<int, std::uint64_t> Profile::TransactionsBySize() const {
 std::vector<std::string> Profile::Metrics() const {
   std::vector<std::string> names;
   for (const internal::Metric& metric : internal::Catalogue()) {
-    if (Has(metric.name)) names.emplace_back(metric.name);
+    if (Has(metric.name)) names.push_back(internal::StoredName(measurement(), metric.name));
   }
   for (const auto& [name, value] : measurement().counters) {
     if (internal::FindMetric(name) == nullptr) names.push_back(name);

@@ -41,6 +41,7 @@ Measurement Narrow(const Measurement& from, const std::string& filter, const Kee
   }
   narrowed.filters.push_back(filter);
   narrowed.counters.clear();
+  narrowed.simulated_machine.reset();
   for (BufferTraffic& buffer : narrowed.buffers) {
     std::erase_if(buffer.sites, [&](const Site& site) { return !keep(site); });
   }

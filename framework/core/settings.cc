@@ -133,6 +133,10 @@ const std::vector<SettingSpec>& SettingSpecs() {
       {.name = "loop_limit",
        .meaning = "Steps after which the model takes a block for endless",
        .parser = AsCount(&Settings::loop_limit)},
+      {.name = "shrink_machine",
+       .meaning = "Has the model simulate caches in every measurement, on a GPU so many times "
+                  "smaller",
+       .parser = AsCount(&Settings::shrink_machine)},
       {.name = "device",
        .meaning = "The GPU that KernelTest selects",
        .parser = AsCount(&Settings::device)},

@@ -42,8 +42,9 @@ struct Settings {
   // For the model, which judges the first two itself.
   std::optional<std::string> arch;
   std::optional<std::uint64_t> sm_count;
-  std::uint64_t threads = 0;                // Zero is one for each core.
-  std::optional<std::uint64_t> loop_limit;  // Zero is no limit.
+  std::uint64_t threads = 0;                    // Zero is one for each core.
+  std::optional<std::uint64_t> loop_limit;      // Zero is no limit.
+  std::optional<std::uint64_t> shrink_machine;  // If set, all measurements simulate the caches.
 
   // For GPUs.
   std::optional<std::uint64_t> device;

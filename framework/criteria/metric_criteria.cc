@@ -8,6 +8,7 @@
 
 #include "core/catalogue.h"
 #include "core/describe.h"
+#include "core/simulated_metrics.h"
 #include "core/text.h"
 #include "report/explanation.h"
 #include "report/wording.h"
@@ -126,9 +127,8 @@ Criterion<Profile> NoWorseCriterion(const Profile& other, std::vector<std::strin
     throw Error("IsNoWorseThan() has no metric to compare. Name some: {\"gld_transactions\"}.");
   }
   std::vector<MetricLimit> limits;
-  for (std::string& metric : metrics) {
-    const double value = other[metric];
-    limits.push_back({.metric = std::move(metric), .value = value});
+  for (const std::string& metric : metrics) {
+    limits.push_back({.metric = StoredName(other.measurement(), metric), .value = other[metric]});
   }
   const auto judge = [origin, limits](const Profile& profile, std::ostream* out) {
     if (profile.backend() != origin.backend) {

@@ -9,6 +9,7 @@
 #include "core/describe.h"
 #include "core/gaps.h"
 #include "core/kernel_name.h"
+#include "core/simulated_metrics.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -55,7 +56,11 @@ BenchmarkCounts SumUpForBenchmark(const Profile& profile, std::span<const std::s
   counts.counters["bytes_moved"] = moved;
   counts.counters["bank_conflicts"] = counted["bank_conflicts"];
   if (moved != 0) counts.counters["efficiency"] = 100 * requested / moved;
-  for (const std::string& name : asked_for) counts.counters[name] = counted[name];
+  for (const std::string& name : asked_for)
+    counts.counters[StoredName(profile.measurement(), name)] = counted[name];
+  for (const auto& [name, value] : profile.measurement().counters) {
+    if (IsSimulated(name, profile.origin())) counts.counters[name] = value;
+  }
   for (const BufferValue& each : ValuesOfBuffers(counted)) {
     if (each.is_worth_listing()) counts.counters[each.name] = each.value;
   }

@@ -11,7 +11,9 @@
 #include "core/buffers.h"
 #include "core/catalogue.h"
 #include "core/describe.h"
+#include "core/simulated_metrics.h"
 #include "measure/backend_choice.h"
+#include "measure/shrinking.h"
 #include "memory/cache/footprints.h"
 
 namespace warpcheck {
@@ -44,6 +46,8 @@ Options WithRequestedMetricsOnly(const Options& options) {
   std::vector<std::string> names;
   for (const std::string& name : options.counters()) {
     RequireKnownMetric(name);
+    if (const std::string_view simulated = MetricSimulatedBy(name); !simulated.empty())
+      throw Error(fmt::format("{} is the name of a result. Ask for {}.", name, simulated));
     const Metric* metric = FindMetric(name);
     const bool on_request = metric == nullptr || metric->from_footprint ||
                             metric->metric_class == MetricClass::kHardware;
@@ -117,6 +121,7 @@ Profile RunMeasurement(const std::function<void()>& work, const Options& options
   const auto checked_work = [&] { RunChecked(work, runtime, "in the measured work"); };
 
   RequireServable(request, ChosenBackendSpec());
+  RequireMachineCanShrink(options.shrink_factor());
   Backend* backend = ChosenBackend();
   RequireNoCudaError(runtime, "before Measure");
   Observer* observer = current_observer;

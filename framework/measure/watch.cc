@@ -6,6 +6,7 @@
 #include "core/settings.h"
 #include "gpu/driver/driver.h"
 #include "measure/backend_choice.h"
+#include "measure/shrinking.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -35,6 +36,7 @@ void StartWatching(const std::function<std::string()>& name_part) {
         "WARPCHECK_GUARD and `warpcheck run` cannot both count one process. Run the tests "
         "directly.");
   }
+  RequireMachineCanShrink(/*factor=*/1);
   Backend* backend = ChosenBackend();
   if (backend == nullptr) {
     throw Error("The backend is off, so nothing can be counted. Unset WARPCHECK_BACKEND.");

@@ -8,6 +8,7 @@
 
 #include "core/catalogue.h"
 #include "core/kernel_name.h"
+#include "core/simulated_metrics.h"
 #include "core/text.h"
 #include "report/buffer_text.h"
 #include "report/cures/cures.h"
@@ -121,6 +122,14 @@ std::string ExplainRise(const Profile& profile, std::string_view name, double ri
   if (metric != nullptr && metric->from_kernels != nullptr)
     return ListKernels(profile, *metric, rise);
   if (profile.sites().empty()) return {};
+  const std::optional<SimulatedMachine>& machine = profile.measurement().simulated_machine;
+  if (machine && IsSimulated(name, profile.origin())) {
+    return IndentedLine("simulated for " + Describe(*machine)) +
+           IndentedLine(
+               "look at the order of blocks, and at how much is read between two uses of the data; "
+               "these are the costliest accesses:") +
+           ListWaste(profile, profile.sites());
+  }
   return IndentedLine("a hardware counter has no source lines; these are the costliest accesses:") +
          ListWaste(profile, profile.sites());
 }

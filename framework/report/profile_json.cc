@@ -9,6 +9,7 @@
 
 #include "core/backends.h"
 #include "core/catalogue.h"
+#include "core/simulated_metrics.h"
 #include "report/json_form.h"
 
 namespace warpcheck {
@@ -178,6 +179,12 @@ void BuffersMember(auto& read, std::vector<BufferTraffic>& buffers) {
   if (named) buffers = std::move(*named);
 }
 
+void Members(auto& member, Tag<SimulatedMachine>, auto& machine) {
+  member("multiprocessors", machine.multiprocessors);
+  member("l2_bytes", machine.l2_bytes);
+  member("shrink_factor", machine.shrink_factor);
+}
+
 using ValuesByMetric = decltype(Measurement::counters);
 
 struct ProfileDocument {
@@ -195,6 +202,7 @@ void Members(auto& member, Tag<ProfileDocument>, auto& document) {
   member("sites", document.measurement.sites);
   member("gaps", document.measurement.gaps);
   member("counters", document.measurement.counters);
+  member("simulated_machine", document.measurement.simulated_machine);
   member("transfers", document.measurement.transfers);
   BuffersMember(member, document.measurement.buffers);
   MemberUnless(member, "is_of_one_buffer", document.measurement.is_of_one_buffer, false);
@@ -267,6 +275,11 @@ void RequireConsistent(const Measurement& measurement) {
         !metric->from_footprint) {
       kProfileSource.Reject(fmt::format("$.counters.{} is not a hardware counter", name));
     }
+    const std::string_view simulated =
+        CanBeSimulated(name) ? std::string_view(name) : MetricSimulatedBy(name);
+    if (IsSimulated(name, measurement.origin) &&
+        (!measurement.simulated_machine || name != StoredName(measurement, simulated)))
+      kProfileSource.Reject(fmt::format("$.counters.{} does not suit $.simulated_machine", name));
   }
 }
 

@@ -11,6 +11,7 @@
 #include "core/catalogue.h"
 #include "core/describe.h"
 #include "core/kernel_name.h"
+#include "core/simulated_metrics.h"
 #include "core/text.h"
 #include "report/buffer_text.h"
 #include "report/site_groups.h"
@@ -97,6 +98,9 @@ std::ostream& operator<<(std::ostream& out, const Profile& profile) {
   }
   for (const std::string& gap : internal::DescribeGaps(profile.measurement())) {
     out << "  " << gap << '\n';
+  }
+  if (const auto& machine = profile.measurement().simulated_machine) {
+    out << "  The caches were simulated for " << internal::Describe(*machine) << ".\n";
   }
   for (const std::string& warning : profile.measurement().warnings) {
     out << "  warning: " << warning << '\n';

@@ -8,6 +8,7 @@
 #include "core/buffer_metrics.h"
 #include "core/catalogue.h"
 #include "core/kernel_name.h"
+#include "core/simulated_metrics.h"
 #include "core/text.h"
 #include "report/places.h"
 #include "report/site_groups.h"
@@ -80,7 +81,8 @@ std::string FormatMetric(std::string_view metric, double value, const Origin& or
     const std::size_t ending = unit.ends_with("ches") ? 2 : 1;
     unit.erase(noun_end - ending, ending);
   }
-  return fmt::format("{} {}", FormatExactly(value), unit);
+  return fmt::format("{} {}{}", FormatExactly(value),
+                     IsSimulated(metric, origin) ? "simulated " : "", unit);
 }
 
 std::string TransactionNoun(const Site& site) {

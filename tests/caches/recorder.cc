@@ -41,16 +41,13 @@ int Record(int runs, const char* glob, const std::vector<std::string>& counters)
   std::printf(",worse_by\n");
   Origin origin;
   bool failed = false;
-  for (const auto family : {StreamCases, RereadCases, GatherCases, StencilCases, TileCases,
-                            RowCases, CubCases, CutlassCases}) {
-    for (const Case& which : family()) {
-      if (fnmatch(glob, which.name.c_str(), 0) != 0) continue;
-      try {
-        origin = PrintRuns(which, runs, counters);
-      } catch (const std::exception& error) {
-        std::fprintf(stderr, "%s failed: %s\n", which.name.c_str(), error.what());
-        failed = true;
-      }
+  for (const Case& which : AllCases()) {
+    if (fnmatch(glob, which.name.c_str(), 0) != 0) continue;
+    try {
+      origin = PrintRuns(which, runs, counters);
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "%s failed: %s\n", which.name.c_str(), error.what());
+      failed = true;
     }
   }
   if (origin.backend.empty()) throw Error(std::string("No case ran that matches ") + glob + ".");

@@ -98,10 +98,10 @@ TEST_F(Model, SeesStacksThatACubinDoesNotState) {
   }
 }
 
-TEST_F(Model, CountsBankReadsAndNoOtherCounter) {
+TEST_F(Model, CountsBankReadsAndRefusesCountersThatItLacks) {
   const auto bump = [&] { Bump(ints.data()); };
   EXPECT_EQ(Measure(bump, Options().Counters({"bank_reads"}))["bank_reads"], 64);
-  for (const char* counter : {"dram_read_transactions", "bank_writes", kLoadSectors}) {
+  for (const char* counter : {"dram_write_transactions", "bank_writes", kLoadSectors}) {
     EXPECT_THAT(FailureOf(bump, Options().Counters({counter})),
                 AllOf(HasSubstr(counter), HasSubstr("WARPCHECK_REQUIRE_GPU()")));
   }

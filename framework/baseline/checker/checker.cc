@@ -146,6 +146,7 @@ std::string BaselineChecker::UpdateCommand(std::string_view test, const Origin& 
     if (value) command += fmt::format(" {}{}={}", kFlagPrefix, name, *value);
   };
   repeat("sm_count", settings_.sm_count);
+  repeat("shrink_machine", settings_.shrink_machine);
   repeat("device", settings_.device);
   repeat("loop_limit", settings_.loop_limit);
   return command;

@@ -39,6 +39,8 @@ BackendSpec BackendForRun(const Settings& settings) {
 std::string CommandToRepeat(const RunArguments& request, const Settings& settings) {
   std::string text;
   if (settings.sm_count) text += fmt::format("WARPCHECK_SM_COUNT={} ", *settings.sm_count);
+  if (settings.shrink_machine)
+    text += fmt::format("WARPCHECK_SHRINK_MACHINE={} ", *settings.shrink_machine);
   if (!settings.ignore.empty()) {
     const std::string globs = fmt::format("{}", fmt::join(settings.ignore, ","));
     text += fmt::format("WARPCHECK_IGNORE={} ", QuoteArgument(globs));

@@ -17,6 +17,7 @@
 #include "core/catalogue.h"
 #include "core/gaps.h"
 #include "core/kernel_name.h"
+#include "core/simulated_metrics.h"
 #include "core/text.h"
 #include "html_page.h"
 #include "report/buffer_text.h"
@@ -95,7 +96,7 @@ constexpr TrafficPath kTrafficPaths[] = {
 json LevelData(const Profile& profile, std::string_view name) {
   constexpr double kWavefrontBytes = 128;
   if (name.empty()) return {};
-  json level = {{"metric", name}};
+  json level = {{"metric", StoredName(profile.measurement(), name)}};
   if (!profile.Has(name)) return level;
   level["text"] = FormatMetric(name, profile[name], profile.origin());
   const Metric& metric = *FindMetric(name);

@@ -9,6 +9,7 @@
 #include "cli/formats/formats.h"
 #include "core/buffer_metrics.h"
 #include "core/catalogue.h"
+#include "core/simulated_metrics.h"
 #include "core/text.h"
 #include "report/json_io.h"
 #include "report/wording.h"
@@ -44,7 +45,9 @@ NamedValues SelectedMetrics(const ReportEntry& entry, std::span<const std::strin
   for (const auto& [name, value] : ValuesOfBuffers(entry.profile))
     metrics.emplace_back(name, value);
   std::erase_if(metrics, [&](const auto& metric) {
-    return !wanted.empty() && std::ranges::count(wanted, ParseMetricPath(metric.first).metric) == 0;
+    return !wanted.empty() &&
+           std::ranges::count(wanted, ParseMetricPath(metric.first).metric) == 0 &&
+           std::ranges::count(wanted, MetricSimulatedBy(metric.first)) == 0;
   });
   return metrics;
 }

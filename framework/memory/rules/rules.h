@@ -13,7 +13,7 @@
 
 namespace warpcheck::internal {
 
-// Where an instruction asks for its data to be cached. Only Fermi's and Kepler's costs use it.
+// Where an instruction asks for its data to be cached. See also memory/cache.
 enum class CachePolicy {
   kDefault,    // .nc too
   kThroughL1,  // .ca
@@ -45,6 +45,8 @@ struct Access {
   // For cp.async alone: whether, for all that ptxas knows, a lane may read some of its bytes but
   // not all. Otherwise it reads all or none.
   bool reads_parts = false;
+  // The aligned bytes that a load asks L2 to fetch when it misses, as with .L2::128B. 0 for none.
+  int l2_fetch_bytes = 0;
 };
 
 struct BulkCopy;

@@ -92,6 +92,13 @@ class RequestChannel {
   // index in the grid. They and their patterns are valid only during the call.
   virtual void Receive(U64 block, std::span<const WarpRequest> batch) = 0;
 
+  // A channel that follows warps gets batches that are each of one warp, and the next two calls.
+  virtual bool FollowsWarps() const { return false; }
+  // The batches from now on are by this warp of this block.
+  virtual void SetWarp(U64 /*block*/, int /*warp*/) {}
+  // The block of the present warp has ended.
+  virtual void EndBlock() {}
+
   // There are no more. Not called once the kernel has faulted. Other channels may still be running.
   virtual void Finish() = 0;
 };

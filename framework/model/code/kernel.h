@@ -52,6 +52,7 @@ struct Kernel {
   std::set<std::string> callees;      // Every function that it may reach.
   bool uses_alloca = false;
   bool reads_constants = false;      // It, or one of its callees, loads a __constant__ variable.
+  bool prefetches = false;           // Likewise, it prefetches data, which makes no request.
   bool may_spill_to_shared = false;  // It has `.pragma "enable_smem_spilling"`.
   std::optional<SourceLocation> location;  // The first source line of its body.
   const KernelCode* code = nullptr;

@@ -70,7 +70,7 @@ void* Allocations::Map(std::uint64_t extent) {
 
 void Allocations::Add(const Allocation& allocation) {
   const AddressRange& range = allocation.range;
-  by_start_[range.begin] = allocation;
+  (by_start_[range.begin] = allocation).serial = ++serials_;
   if (IsOnHost(allocation.kind)) host_ranges_[range.begin] = range.begin + range.size;
   if (FillsDevice(allocation.kind)) device_bytes_ += range.size;
 }

@@ -37,8 +37,9 @@ constexpr bool IsOnHost(MemoryKind kind) {
 struct Allocation {
   AddressRange range;
   MemoryKind kind = MemoryKind::kDevice;
-  unsigned flags = 0;   // Those of cudaHostAlloc or cudaHostRegister.
-  bool is_live = true;  // False for a graph's memory before its launch, and once it is freed.
+  unsigned flags = 0;        // Those of cudaHostAlloc or cudaHostRegister.
+  bool is_live = true;       // False for a graph's memory before its launch, and once it is freed.
+  std::uint64_t serial = 0;  // Tells it from all others, even those that have had its addresses.
 };
 
 // All memory that kernels may touch. Each allocation starts on a page, and is followed by at least
@@ -85,6 +86,7 @@ class Allocations final : public DeviceMemory {
   // The places of small allocations that have been freed, by their extent.
   std::map<std::uint64_t, std::vector<void*>> vacant_;
   std::uint64_t device_bytes_ = 0;
+  std::uint64_t serials_ = 0;
 };
 
 }  // namespace warpcheck::internal::model

@@ -159,13 +159,14 @@ cudaError_t StatusOf(FaultKind kind) {
 }
 
 // As on a GPU, the launch succeeds and whatever next waits for the device gets the fault's status.
-void RunKernel(Device& device, const LoadedKernel& loaded, const Launch& launch) {
+void RunKernel(Device& device, const LoadedKernel& loaded, Launch launch) {
   if (StickyStatus() != cudaSuccess) return;
   device.has_launched = true;
   try {
     std::vector<RequestReceiver*> receivers;
     for (Recording* recording : CurrentRecordings(device)) {
       std::ranges::copy(recording->Add(loaded, launch), std::back_inserter(receivers));
+      if (recording->caches() != nullptr) launch.host_threads = 1;
     }
     loaded.binary->program().Run(*loaded.kernel, launch, device.heap, receivers);
   } catch (const Fault& fault) {

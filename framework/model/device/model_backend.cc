@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
@@ -10,6 +11,7 @@
 #include "core/catalogue.h"
 #include "core/describe.h"
 #include "core/kernel_name.h"
+#include "core/simulated_metrics.h"
 #include "model/device/recording.h"
 
 namespace warpcheck::internal::model {
@@ -42,11 +44,15 @@ bool IsBankReads(std::string_view name) { return MetricOfCounter(name) == FindMe
 void RequireModelledCounters(const Options& options, Device& device) {
   const auto lock = device.Lock();
   for (const std::string& name : options.counters()) {
-    if (IsFootprint(name)) continue;
+    if (IsFootprint(name) || CanBeSimulated(name)) continue;
     const Metric* metric = MetricOfCounter(name);
+    if (metric != nullptr && CanBeSimulated(metric->name)) {
+      throw Error(fmt::format(
+          "{} cannot be counted ({}): only a GPU has it. Ask for {}, which the model simulates.",
+          name, Describe(device.origin()), metric->name));
+    }
     if (metric == nullptr || (metric->name != kBankReads && !metric->modelled)) {
-      RefuseCounter(name, "the model has no caches, and cannot work out this hardware counter",
-                    device.origin());
+      RefuseCounter(name, "the model cannot work out this hardware counter", device.origin());
     }
     if (device.architecture().rules->bank_reads == nullptr) {
       RefuseCounter(name, "GPUs before Volta have no such counter", device.origin());
@@ -105,21 +111,27 @@ class RecordingBackend final : public Backend {
  public:
   Measurement Measure(const std::function<void()>& work, const Options& options) override {
     RequireModelledCounters(options, device_);
+    std::optional<SimulatedCaches> caches;
+    if (std::optional<CacheRequest> request = RequestOfCaches(options, device_))
+      caches.emplace(device_, std::move(*request));
     {
       const DeviceOverride unwatched(device_, &Device::watch, nullptr);
       options.before_each_run()();
     }
     std::optional<Footprints> footprints;
     if (WantsFootprints(options)) footprints.emplace(options);
-    Recording recording(device_, footprints ? &*footprints : nullptr);
+    Recording recording(device_, footprints ? &*footprints : nullptr, caches ? &*caches : nullptr);
     if (std::ranges::any_of(options.counters(), IsBankReads)) recording.CountBankReads();
     const DeviceOverride recorded(device_, &Device::recording, &recording);
     work();
     Measurement result = recording.Result();
     if (footprints) footprints->Complete(result);
     for (const std::string& name : options.counters()) {
-      if (!IsFootprint(name)) result.counters[name] = ValueOfCounter(name, result, recording);
+      if (IsFootprint(name) || CanBeSimulated(name)) continue;
+      result.counters[name] = ValueOfCounter(name, result, recording);
     }
+    if (caches && options.warm_cache()) RunAgainWarm(work, options, result, *caches);
+    if (caches) caches->Complete(result, result.kernels);
     return result;
   }
 
@@ -146,6 +158,29 @@ class RecordingBackend final : public Backend {
   }
 
  private:
+  // As on a GPU, the reads that count are those of a second run, which finds in L2 what the first
+  // run and BeforeEachRun have left there.
+  void RunAgainWarm(const std::function<void()>& work, const Options& options,
+                    const Measurement& first, SimulatedCaches& caches) {
+    const DeviceOverride unwatched(device_, &Device::watch, nullptr);
+    const auto simulate = [&](const std::function<void()>& function) {
+      Recording recording(device_, nullptr, &caches);
+      const DeviceOverride recorded(device_, &Device::recording, &recording);
+      function();
+      return recording.Result();
+    };
+    simulate(options.before_each_run());
+    caches.StartCounting();
+    const auto shape = [](const KernelInfo& each) {
+      return std::tie(each.symbol, each.launches, each.blocks);
+    };
+    if (std::ranges::equal(simulate(work).kernels, first.kernels, {}, shape, shape)) return;
+    throw Error(
+        "Simulating a warm cache needs the work to run again, and it launched other kernels or "
+        "grids than the first time. Restore its inputs and its state in "
+        "Options().BeforeEachRun().");
+  }
+
   Device& device_ = Device::Get();
   std::unique_ptr<PartRecordings> watch_;
 };

@@ -7,6 +7,7 @@
 
 #include "core/describe.h"
 #include "core/kernel_name.h"
+#include "core/profile_filters.h"
 #include "model/device/properties.h"
 
 namespace warpcheck::internal::model {
@@ -70,8 +71,8 @@ std::vector<KernelInfo> MergeNamesakes(const std::vector<KernelInfo>& kernels) {
 
 }  // namespace
 
-Recording::Recording(Device& device, Footprints* footprints)
-    : device_(device), rules_(RulesOf(device)), footprints_(footprints) {
+Recording::Recording(Device& device, Footprints* footprints, SimulatedCaches* caches)
+    : device_(device), rules_(RulesOf(device)), footprints_(footprints), caches_(caches) {
   rules_.bank_reads = nullptr;
 }
 
@@ -132,6 +133,8 @@ std::vector<RequestReceiver*> Recording::Add(const LoadedKernel& loaded, const L
     footprint_receivers_[index].SetHostMemory(device_.memory.HostRanges());
     receivers.front() = &footprint_receivers_[index];
   }
+  if (RequestReceiver* caches = caches_ != nullptr ? caches_->Add(loaded, launch) : nullptr)
+    receivers.push_back(caches);
   return receivers;
 }
 
@@ -173,19 +176,30 @@ std::uint64_t Recording::bank_reads() const {
 }
 
 Recording& PartRecordings::Current() {
-  const auto [part, is_new] = recordings_.try_emplace(name_part_(), device_);
-  if (is_new) names_.push_back(part->first);
-  return part->second;
+  const std::string name = name_part_();
+  if (const auto part = recordings_.find(name); part != recordings_.end()) return part->second;
+  names_.push_back(name);
+  SimulatedCaches* caches =
+      cache_request_ ? &caches_.emplace_back(device_, *cache_request_) : nullptr;
+  return recordings_.try_emplace(name, device_, nullptr, caches).first->second;
 }
 
-std::vector<CountedPart> PartRecordings::Results() const {
+std::vector<CountedPart> PartRecordings::Results() {
   if (faulted_kernel_) {
     throw Error(fmt::format("{} faulted, so its counts are incomplete ({}).",
                             ShortKernelName(*faulted_kernel_), Describe(device_.origin())));
   }
   std::vector<CountedPart> parts;
   parts.reserve(names_.size());
-  for (const std::string& name : names_) parts.push_back({name, recordings_.at(name).Result()});
+  for (const std::string& name : names_) {
+    const Recording& recording = recordings_.at(name);
+    parts.push_back({name, recording.Result()});
+    if (recording.caches() == nullptr) continue;
+    // Ignored kernels have used the caches, but their own reads are left out.
+    Measurement guarded = parts.back().measurement;
+    RemoveKernels(guarded, device_.settings().ignore);
+    recording.caches()->Complete(parts.back().measurement, guarded.kernels);
+  }
   return parts;
 }
 

@@ -17,6 +17,7 @@
 #include "memory/cache/footprint_receiver.h"
 #include "memory/stream/site_pricer.h"
 #include "model/device/device.h"
+#include "model/device/simulated_caches.h"
 
 namespace warpcheck::internal::model {
 
@@ -24,8 +25,10 @@ namespace warpcheck::internal::model {
 // sends that kernel's requests.
 class Recording {
  public:
-  // It adds to `footprints` and follows their buffers, unless that is null.
-  explicit Recording(Device& device, Footprints* footprints = nullptr);
+  // It adds to `footprints` and follows their buffers, and has `caches` simulate the work, unless
+  // they are null.
+  explicit Recording(Device& device, Footprints* footprints = nullptr,
+                     SimulatedCaches* caches = nullptr);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
@@ -35,6 +38,8 @@ class Recording {
 
   // Where copies and fills add their bytes, under the device's lock.
   Transfers& transfers() { return *measurement_.transfers; }
+  // May be null. If it is not, launches must run on one host thread.
+  SimulatedCaches* caches() const { return caches_; }
 
   // Returns all that has been counted so far, without hardware counters and footprints.
   Measurement Result() const;
@@ -52,6 +57,7 @@ class Recording {
   Device& device_;
   MemoryRules rules_;  // The architecture's, perhaps without bank reads.
   Footprints* const footprints_;
+  SimulatedCaches* const caches_;
   Measurement measurement_{.transfers = Transfers()};
   // These have an element for each of the measurement's kernels.
   std::vector<const LoadedKernel*> kernels_;
@@ -64,17 +70,21 @@ class Recording {
 class PartRecordings {
  public:
   PartRecordings(Device& device, PartNamer name_part)
-      : device_(device), name_part_(std::move(name_part)) {}
+      : device_(device),
+        name_part_(std::move(name_part)),
+        cache_request_(RequestOfCaches(Options(), device)) {}
 
   // Returns the Recording of the part that the calling thread is in.
   Recording& Current();
   void NoteFault(const std::string& kernel) { faulted_kernel_ = kernel; }
   // Throws an Error if a kernel has faulted, even if the program expected that.
-  std::vector<CountedPart> Results() const;
+  std::vector<CountedPart> Results();
 
  private:
   Device& device_;
   const PartNamer name_part_;
+  const std::optional<CacheRequest> cache_request_;
+  std::deque<SimulatedCaches> caches_;  // Each part has its own, if any are simulated.
   std::map<std::string, Recording> recordings_;
   std::vector<std::string> names_;  // In the order in which their parts began.
   std::optional<std::string> faulted_kernel_;

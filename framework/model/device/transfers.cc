@@ -54,6 +54,7 @@ void ForEachRow(const Box& box, const Visit& visit) {
 void RecordTransfer(Device& device, std::uint64_t Transfers::* count, const Box& box) {
   for (Recording* recording : CurrentRecordings(device)) {
     recording->transfers().*count += box.extent.width * box.extent.height * box.extent.depth;
+    if (SimulatedCaches* caches = recording->caches()) caches->Write(box);
   }
 }
 

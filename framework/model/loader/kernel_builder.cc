@@ -135,6 +135,9 @@ class KernelBuilder final : private Linkage {
     for (const ptx::Instruction& instruction : code.body->instructions) {
       built_.kernel.uses_alloca |= instruction.name == "alloca";
       built_.kernel.reads_constants |= instruction.name == "ld" && instruction.Has("const");
+      built_.kernel.prefetches |=
+          (instruction.name.starts_with("prefetch") || instruction.Has("prefetch")) &&
+          !instruction.Has("tensormap");
       for (const ptx::Operand& operand : instruction.operands) {
         if (instruction.name == "call" && operand.kind == ptx::Operand::Kind::kRegister)
           ReachAddressTaken();

@@ -33,7 +33,7 @@ void Block::Start(const Extent& index) {
 }
 
 void Block::Retire(Warp& warp) {
-  --live_warps_;
+  if (--live_warps_ == 0) warp.host_thread().requests.EndBlock();
   for (Barrier& barrier : barriers_) {
     if (barrier.arrived != 0) ReleaseIfComplete(barrier);
   }

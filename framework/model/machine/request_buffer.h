@@ -27,11 +27,12 @@ class RequestBuffer {
   void AddSite(RequestSite& site);
 
   // Says whose the following requests are.
-  void SetBlock(U64 block) {
-    if (block == block_) return;
-    Flush();
-    block_ = block;
+  void SetWarp(U64 block, int warp) {
+    if (block != block_ || !followers_.empty()) ChangeWarp(block, warp);
   }
+
+  // Says that the block of the present warp has ended.
+  void EndBlock();
 
   void Add(const WarpRequest& request) {
     *end_++ = request;
@@ -48,7 +49,10 @@ class RequestBuffer {
  private:
   using Requests = std::array<WarpRequest, 64>;
 
+  void ChangeWarp(U64 block, int warp);
+
   std::vector<std::unique_ptr<RequestChannel>> channels_;
+  std::vector<RequestChannel*> followers_;  // Those that follow warps.
   std::size_t sites_ = 0;
   U64 block_ = 0;
   Requests requests_;

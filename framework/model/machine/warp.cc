@@ -63,7 +63,7 @@ void Warp::Enter(std::shared_ptr<Frame> frame) {
 }
 
 Warp::Turn Warp::Run(bool overtake) {
-  host_thread_.requests.SetBlock(block_.number());
+  host_thread_.requests.SetWarp(block_.number(), index());
   turn_end_ = host_thread_.steps + kStepsInATurn;
   progressed_ = false;
   const Turn turn = RunStrands(overtake);

@@ -42,6 +42,15 @@ std::vector<Case> RowCases();
 std::vector<Case> CubCases();
 std::vector<Case> CutlassCases();
 
+inline std::vector<Case> AllCases() {
+  std::vector<Case> all;
+  for (const auto family : {StreamCases, RereadCases, GatherCases, StencilCases, TileCases,
+                            RowCases, CubCases, CutlassCases}) {
+    for (const Case& each : family()) all.push_back(each);
+  }
+  return all;
+}
+
 template <typename T>
 DeviceArray<T> Bytes(std::size_t bytes) {
   return DeviceArray<T>(bytes / sizeof(T));

@@ -5,13 +5,13 @@
 // clang-tidy would take minutes over these templates, none of which is ours.
 #ifndef __clang_analyzer__
 
+#include <thrust/execution_policy.h>
+#include <thrust/gather.h>
+#include <thrust/reverse.h>
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
-#include <thrust/execution_policy.h>
-#include <thrust/gather.h>
-#include <thrust/reverse.h>
 
 namespace warpcheck::test::caches {
 namespace {
@@ -21,11 +21,11 @@ template <typename Algorithm>
 Work OnNumbers(int n, Algorithm algorithm) {
   std::vector<int> numbers(n);
   for (int i = 0; i < n; ++i) numbers[i] = static_cast<int>(Scramble(i) % n);
-  return [=, in = DeviceArray(numbers), out = DeviceArray<int>(n),
-          storage = Bytes<char>(16 * kMiB)] {
-    std::size_t bytes = storage.bytes();
-    algorithm(storage.data(), bytes, in.data(), out.data(), n);
-  };
+  return
+      [=, in = DeviceArray(numbers), out = DeviceArray<int>(n), storage = Bytes<char>(16 * kMiB)] {
+        std::size_t bytes = storage.bytes();
+        algorithm(storage.data(), bytes, in.data(), out.data(), n);
+      };
 }
 
 void Sum(void* storage, std::size_t bytes, int* in, int* out, int n) {

@@ -73,6 +73,8 @@ class Decoder {
 
   // Modifiers. To take one is to remove it from those that are left.
 
+  // Whether the instruction has the modifier, taken or not.
+  bool Has(std::string_view modifier) const { return instruction_->Has(modifier); }
   // Says whether the modifier was there.
   bool Take(std::string_view modifier);
   // Takes the first modifier that is among the choices, and gives its index among them.

@@ -254,7 +254,7 @@ void DecodeCreatepolicy(Decoder& d) {
   d.Result(kB64, Slot());
 }
 
-// The model has no caches to give hints to.
+// Hints change no value. The simulated caches refuse a kernel that prefetches.
 constexpr InstructionSpec kLoadStoreInstructions[] = {
     {"ld [weak|volatile|relaxed|acquire] [mmio] [$scope] [$space] [ca|cg|cs|lu|cv] [nc] "
      "[$l1_policy] [$l2_policy] [L2::cache_hint] [$l2_prefetch] [v2|v4|v8] $in_memory",

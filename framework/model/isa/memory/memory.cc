@@ -101,6 +101,8 @@ MemoryOp DescribeAccess(Decoder& d, const Pointer& pointer, Kind kind, int width
         .access = {.kind = kind, .width = lowering.width != 0 ? lowering.width : width},
         .shift = lowering.shift,
         .parameter_offset = d.linkage().target().parameter_offset()};
+    if (d.Has("L2::128B")) memory.machine_access->access.l2_fetch_bytes = 128;
+    if (d.Has("L2::256B")) memory.machine_access->access.l2_fetch_bytes = 256;
     if (pointer.is_constant) MakeConstantLoad(d, memory.machine_access->access);
   }
   return memory;

@@ -182,7 +182,7 @@ constexpr InstructionSpec kBulkCopyInstructions[] = {
     {"cp reduce async bulk global shared::cta bulk_group [L2::cache_hint] add|min|max [noftz] "
      "f16|bf16",
      DecodeBulkToGlobal},
-    // No copy is ever pending, and there is no cache to prefetch into.
+    // No copy is ever pending, and a prefetch changes no value.
     {"cp async bulk commit_group", DecodeNoEffect},
     {"cp async bulk wait_group [read]", DecodeNoEffect},
     {"cp async bulk prefetch L2 global [L2::cache_hint|L2::evict_last]", DecodeNoEffect},

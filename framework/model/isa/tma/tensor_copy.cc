@@ -297,7 +297,7 @@ constexpr InstructionSpec kTensorCopyInstructions[] = {
     {"cp reduce async bulk tensor 1d|2d|3d|4d|5d global shared::cta add|min|max|inc|dec|$logic "
      "[tile|im2col_no_offs] bulk_group [L2::cache_hint]",
      DecodeTensorStore},
-    // There is no cache to prefetch into.
+    // A prefetch changes no value.
     {"cp async bulk prefetch tensor 1d|2d|3d|4d|5d L2 global "
      "[tile|tile::gather4|im2col|im2col::w|im2col::w::128] [L2::cache_hint|L2::evict_last]",
      DecodeNoEffect},
