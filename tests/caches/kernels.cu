@@ -127,9 +127,9 @@ __global__ void fetch_texture(int* out, cudaTextureObject_t texture) {
 __global__ void __maxnreg__(32) spill(volatile int* data) {
   int values[64];
 #pragma unroll
-  for (int i = 0; i < 64; ++i) values[i] = data[threadIdx.x];
+  for (int i = 0; i < 64; ++i) values[i] = data[i];
 #pragma unroll
-  for (int i = 63; i >= 0; --i) data[threadIdx.x] = values[i];
+  for (int i = 63; i >= 0; --i) data[i] = values[i];
 }
 
 __global__ void scatter_loads(const volatile int* in, int times) {

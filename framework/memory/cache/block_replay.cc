@@ -31,7 +31,8 @@ void BlockReplay::RunRound() {
     }
     Place& place = places_[number];
     const std::size_t begin = place.next;
-    while (place.next < place.trace.size() && !place.trace[place.next++].ends_turn) {
+    while (place.next < place.trace.size()) {
+      if (place.trace[place.next++].ends_turn) break;
     }
     caches_.Access(multiprocessor, std::span(place.trace).subspan(begin, place.next - begin));
     if (place.next < place.trace.size()) continue;
