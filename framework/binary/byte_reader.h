@@ -36,7 +36,7 @@ class ByteReader {
 
   template <typename T>
   T Read() {
-    T value;
+    T value{};
     Take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }

@@ -81,19 +81,29 @@ std::set<std::string, std::less<>> Cubin::Kernels() const {
   return kernels;
 }
 
-Cubin::CallGraph Cubin::Calls() const {
-  // Pairs of symbol indices. A negative callee opens a list: -1 is that of the direct calls, and
-  // the others are about function pointers.
+Cubin::Calls Cubin::ReadCalls() const {
+  // The section has pairs of a function's symbol and a number. A pair of zero and one of these
+  // opens a list. In the first the number is the callee's symbol, and in the others it stands for a
+  // type.
   constexpr std::int32_t kDirectCalls = -1;
-  CallGraph calls;
+  constexpr std::int32_t kAddressesTaken = -2;
+  constexpr std::int32_t kCallsThroughPointers = -3;
+  Calls calls;
+  std::map<std::int32_t, std::set<std::string>> by_type;
   std::int32_t list = kDirectCalls;
   for (ByteReader reader(Section(".nv.callgraph")); !reader.done();) {
-    const auto caller = reader.Read<std::uint32_t>();
-    const auto callee = reader.Read<std::int32_t>();
-    if (caller == 0 && callee < 0) list = callee;
-    if (caller == 0 || list != kDirectCalls) continue;
-    if (const Elf64_Sym symbol = Symbol(callee); symbol.st_shndx != SHN_UNDEF) {
-      calls[std::string(Name(Symbol(caller)))].emplace(Name(symbol));
+    const auto symbol = reader.Read<std::uint32_t>();
+    const auto number = reader.Read<std::int32_t>();
+    if (symbol == 0 && number < 0) list = number;
+    if (symbol == 0 || list < kCallsThroughPointers) continue;
+    const std::string function(SymbolName(symbol));
+    if (list == kDirectCalls) {
+      const Elf64_Sym callee = Symbol(number);
+      (callee.st_shndx == SHN_UNDEF ? calls.outside : calls.direct)[function].emplace(Name(callee));
+    } else if (list == kAddressesTaken) {
+      by_type[number].insert(function);
+    } else {
+      calls.through_pointers[function].insert(by_type[number].begin(), by_type[number].end());
     }
   }
   return calls;

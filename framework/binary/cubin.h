@@ -33,6 +33,14 @@ class Cubin {
     std::uint64_t offset = 0;
   };
   using CallGraph = std::map<std::string, std::set<std::string>, std::less<>>;
+  // For each function, those that it calls. The first two hold separately compiled functions.
+  // Without -G or -rdc there are none: a kernel holds its own copy of each function that was not
+  // inlined.
+  struct Calls {
+    CallGraph direct;
+    CallGraph through_pointers;  // Every function whose address is taken, and whose type fits.
+    CallGraph outside;           // Those that the cubin does not define.
+  };
 
   explicit Cubin(Bytes bytes);
 
@@ -50,9 +58,7 @@ class Cubin {
   // Returns a section's relocations, by their offset in it.
   std::map<std::uint64_t, Relocation> Relocations(std::string_view section) const;
 
-  // For each function, the separately compiled functions that it calls directly. Without -G or
-  // -rdc there are none: a kernel holds its own copy of each function that was not inlined.
-  CallGraph Calls() const;
+  Calls ReadCalls() const;
 
   // Returns the symbols of the functions that can be launched.
   std::set<std::string, std::less<>> Kernels() const;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include <warpcheck/error.h>
-
-#include "binary/cubin.h"
 
 namespace warpcheck::internal {
 namespace {
@@ -25,7 +24,10 @@ struct FunctionValue {
 
 constexpr std::uint8_t kSizedFormat = 4;
 constexpr std::uint8_t kMinStackSize = 0x12;
+constexpr std::uint8_t kHalfWordAtomics = 0x2E;
 constexpr std::uint8_t kRegisterCount = 0x2F;
+constexpr std::uint8_t kUnusedLoadBytes = 0x44;
+constexpr std::uint8_t kAnnotations = 0x55;
 
 // The start of the note .note.nv.cuinfo, which CUDA 12 calls .note.nv.cuver.
 struct CudaNote {
@@ -42,23 +44,65 @@ std::uint64_t WithoutReserved(std::uint64_t bytes, int capability) {
   return capability >= kFirstToReserve ? bytes - std::min(bytes, kReserved) : bytes;
 }
 
+// Returns the contents of each record with this id in a section.
+std::vector<Bytes> InfoRecords(Bytes section, std::uint8_t id) {
+  std::vector<Bytes> found;
+  for (ByteReader records(section); !records.done();) {
+    const auto record = records.Read<InfoRecord>();
+    if (record.format != kSizedFormat) continue;
+    const Bytes contents = records.Take(record.value);
+    if (record.id == id) found.push_back(contents);
+  }
+  return found;
+}
+
+std::map<std::string_view, std::uint32_t> ValuesByFunction(const Cubin& cubin, std::uint8_t id) {
+  std::map<std::string_view, std::uint32_t> values;
+  for (const Bytes contents : InfoRecords(cubin.Section(".nv.info"), id)) {
+    const auto entry = ByteReader(contents).Read<FunctionValue>();
+    values[cubin.SymbolName(entry.symbol)] = entry.value;
+  }
+  return values;
+}
+
+// Returns the pairs of words that a function's own records of one id consist of.
+std::vector<std::array<std::uint32_t, 2>> PairsOfFunction(const Cubin& cubin,
+                                                          std::string_view function,
+                                                          std::uint8_t id) {
+  std::vector<std::array<std::uint32_t, 2>> pairs;
+  for (const Bytes contents : InfoRecords(cubin.Section(".nv.info." + std::string(function)), id)) {
+    ByteReader reader(contents);
+    for (std::size_t left = contents.size() / sizeof pairs[0]; left > 0; --left) {
+      pairs.push_back(reader.Read<std::array<std::uint32_t, 2>>());
+    }
+  }
+  return pairs;
+}
+
 }  // namespace
+
+std::set<std::uint64_t> ReadSpillInstructions(const Cubin& cubin, std::string_view function) {
+  constexpr std::uint32_t kSpillOrRefill = 1;
+  std::set<std::uint64_t> offsets;
+  for (const auto& [annotation, offset] : PairsOfFunction(cubin, function, kAnnotations)) {
+    if (annotation == kSpillOrRefill) offsets.insert(offset);
+  }
+  return offsets;
+}
+
+std::set<std::uint64_t> ReadPartlyUsedAccesses(const Cubin& cubin, std::string_view function) {
+  std::set<std::uint64_t> offsets;
+  for (const std::uint8_t id : {kUnusedLoadBytes, kHalfWordAtomics}) {
+    for (const auto& [offset, details] : PairsOfFunction(cubin, function, id)) offsets.insert(offset);
+  }
+  return offsets;
+}
 
 std::map<std::string, ThreadResources, std::less<>> ReadResources(Bytes cubin) try {
   const Cubin tables(cubin);
-  std::map<std::string_view, std::uint32_t> registers;
-  std::map<std::string_view, std::uint32_t> stack_bytes;
-  for (ByteReader records(tables.Section(".nv.info")); !records.done();) {
-    const auto record = records.Read<InfoRecord>();
-    if (record.format != kSizedFormat) continue;
-    ByteReader contents(records.Take(record.value));
-    if (record.id != kRegisterCount && record.id != kMinStackSize) continue;
-    const auto entry = contents.Read<FunctionValue>();
-    (record.id == kRegisterCount ? registers : stack_bytes)[tables.SymbolName(entry.symbol)] =
-        entry.value;
-  }
+  const auto stack_bytes = ValuesByFunction(tables, kMinStackSize);
   std::map<std::string, ThreadResources, std::less<>> resources;
-  for (const auto& [symbol, count] : registers) {
+  for (const auto& [symbol, count] : ValuesByFunction(tables, kRegisterCount)) {
     if (const auto stack = stack_bytes.find(symbol); stack != stack_bytes.end())
       resources.emplace(symbol, ThreadResources{.registers = count, .stack_bytes = stack->second});
   }

@@ -1,5 +1,6 @@
 #include "binary/machine_code.h"
 
+#include <algorithm>
 #include <string>
 
 #include "binary/byte_reader.h"
@@ -19,6 +20,24 @@ constexpr BitField kGuardField{.first = 12, .bits = 3};
 constexpr BitField kIndexField{.first = 24, .bits = 8};  // The register that a constant load adds.
 constexpr BitField kBankField{.first = 54, .bits = 5};
 constexpr BitField kSourcePredicateField{.first = 87, .bits = 3};
+constexpr BitField kWidthField{.first = 73, .bits = 3};
+constexpr BitField kThroughL1Field{.first = 81, .bits = 1};
+constexpr BitField kPartsField{.first = 82, .bits = 1};
+constexpr BitField kAtomicOperationField{.first = 87, .bits = 4};
+
+constexpr unsigned kSharedAtomic = 0x18c;
+constexpr unsigned kSharedSwap = 0x18d;
+constexpr unsigned kGenericSwap = 0x18b;
+constexpr unsigned kSpinOperation = 3;
+// sm_80 to sm_89 have the first, and later chips the second. No other operation has either number.
+constexpr unsigned kCountedIncrementOperations[] = {10, 11};
+
+constexpr unsigned kLocalStore = 0x187;
+constexpr unsigned kTensorLoad = 0x1b4;
+constexpr unsigned kTensorStore = 0x1b5;
+constexpr unsigned kTensorReduction = 0x1b6;
+constexpr unsigned kTensorMemoryCopy = 0x1e7;
+constexpr unsigned kTensorMemoryMma = 0x1ea;
 
 constexpr unsigned kLdc = 0x182;
 constexpr unsigned kUldc = 0x0b9;
@@ -70,6 +89,42 @@ unsigned MachineInstruction::source_predicate() const {
   return ReadField(bits_, kSourcePredicateField);
 }
 
+bool MachineInstruction::CopiesPastL1() const { return ReadField(bits_, kThroughL1Field) == 0; }
+
+bool MachineInstruction::CopiesParts() const { return ReadField(bits_, kPartsField) != 0; }
+
+bool MachineInstruction::IsCountedIncrement() const {
+  return opcode() == kSharedAtomic &&
+         std::ranges::count(kCountedIncrementOperations, ReadField(bits_, kAtomicOperationField)) !=
+             0;
+}
+
+bool MachineInstruction::IsSwap() const {
+  return opcode() == kSharedSwap || opcode() == kGenericSwap;
+}
+
+bool MachineInstruction::IsSpinningSwap() const {
+  return IsSwap() && ReadField(bits_, kAtomicOperationField) == kSpinOperation;
+}
+
+std::optional<Kind> MachineInstruction::AsTensorCopy() const {
+  if (opcode() == kTensorLoad) return Kind::kLoad;
+  if (opcode() == kTensorStore || opcode() == kTensorReduction) return Kind::kStore;
+  return std::nullopt;
+}
+
+bool MachineInstruction::IsLocalStore() const { return opcode() == kLocalStore; }
+
+int MachineInstruction::BytesOfLane() const {
+  // The two narrowest widths each have an unsigned and a signed form.
+  constexpr std::array kWidths = {1, 1, 2, 2, 4, 8, 16, 16};
+  return kWidths[ReadField(bits_, kWidthField)];
+}
+
+bool MachineInstruction::FeedsTensorMemory() const {
+  return opcode() == kTensorMemoryCopy || opcode() == kTensorMemoryMma;
+}
+
 bool MachineInstruction::UsesTextureUnit() const {
   return opcode() >= kFirstTextureOpcode && opcode() <= kLastTextureOpcode;
 }
@@ -85,6 +140,14 @@ std::optional<ConstantLoad> MachineInstruction::AsConstantLoad() const {
   return ConstantLoad{.bank = ReadField(bits_, kBankField),
                       .is_indexed = code != kUldc && ReadField(bits_, kIndexField) != zero,
                       .is_uniform = code != kLdc};
+}
+
+std::optional<ConstantLoad> MachineInstruction::AsCountedConstantLoad(bool is_debug_build) const {
+  const std::optional<ConstantLoad> load = AsConstantLoad();
+  if (!load || !load->is_indexed) return std::nullopt;
+  const bool is_counted = load->bank == ConstantLoad::kVariableBank ||
+                          (load->bank == ConstantLoad::kParameterBank && !is_debug_build);
+  return is_counted ? load : std::nullopt;
 }
 
 std::optional<Kind> MachineInstruction::AsSurfaceAccess() const {

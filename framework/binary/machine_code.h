@@ -41,12 +41,34 @@ class MachineInstruction {
   // Likewise, the one that says which lanes of a cp.async read their source. The rest write zeros.
   unsigned source_predicate() const;
 
+  // For a cp.async, whether it is .cg, and whether a lane may read some of its bytes but not all.
+  bool CopiesPastL1() const;
+  bool CopiesParts() const;
+
+  // For an atomic that may reach shared memory, how it treats lanes that have the same address.
+  bool IsCountedIncrement() const;  // ATOMS.POPC.INC serves them as one.
+  bool IsSwap() const;              // ATOMS.CAS, or ATOM.CAS.
+  bool IsSpinningSwap() const;      // The same with CAST.SPIN, which tries one lane in each bank.
+
+  // What it does to global memory, if it is a tensor copy. A reduction is a store.
+  std::optional<Kind> AsTensorCopy() const;
+  bool IsLocalStore() const;
+  // For a plain load or store of up to 16 bytes, its width.
+  int BytesOfLane() const;
+  // Whether it is a tcgen05.mma or a tcgen05.cp, which read shared memory. Only Blackwell has
+  // those.
+  bool FeedsTensorMemory() const;
+
   // Whether it fetches from a texture, or asks for the size of a texture or a surface.
   bool UsesTextureUnit() const;
   // Whether it is a wgmma. Only sm_90a has those, and the answer holds for no other.
   bool IsWgmma() const;
 
   std::optional<ConstantLoad> AsConstantLoad() const;
+  // The same, if a metric counts the load. One does if a register indexes a __constant__ variable
+  // or a parameter. With -G every parameter is read through a register, so none of those is
+  // counted.
+  std::optional<ConstantLoad> AsCountedConstantLoad(bool is_debug_build) const;
   // What it does to a surface, if it accesses one.
   std::optional<Kind> AsSurfaceAccess() const;
   // Whether it loads a __constant__ variable, or has one as an operand of its arithmetic.

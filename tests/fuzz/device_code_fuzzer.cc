@@ -37,9 +37,12 @@ void ReadCubin(Bytes bytes) {
   IsLinkedWithoutOptimisation(bytes);
   AllowRefusal([&] {
     const Cubin cubin(bytes);
-    AllowRefusal([&] { cubin.Calls(); });
+    AllowRefusal([&] { cubin.ReadCalls(); });
     AllowRefusal([&] { LookUpLines(cubin); });
-    cubin.Kernels();
+    for (const auto& kernel : cubin.Kernels()) {
+      ReadSpillInstructions(cubin, kernel);
+      ReadPartlyUsedAccesses(cubin, kernel);
+    }
   });
 }
 

@@ -55,6 +55,49 @@ std::string FromText(const ListedInstruction& instruction) {
                      constant->is_indexed ? " at an index" : "");
 }
 
+// These two likewise say what the trace backend needs to know of an instruction.
+std::string FormFromBits(const internal::MachineInstruction& instruction, bool is_load) {
+  if (instruction.opcode() == internal::MachineInstruction::kAsyncCopy) {
+    if (!instruction.CopiesPastL1()) return "copy";
+    return instruction.CopiesParts() ? "copy past L1, in parts" : "copy past L1";
+  }
+  if (const auto kind = instruction.AsTensorCopy()) return fmt::format("tensor {}", Name(*kind));
+  if (instruction.IsCountedIncrement()) return "increment";
+  if (instruction.IsSwap()) return instruction.IsSpinningSwap() ? "spinning swap" : "swap";
+  if (instruction.FeedsTensorMemory()) return "tcgen05";
+  if (!is_load && !instruction.IsLocalStore()) return "";
+  return fmt::format("{} of {}", is_load ? "load" : "local store", instruction.BytesOfLane());
+}
+
+bool IsPlainLoad(const ListedInstruction& instruction) {
+  return std::set<std::string>{"LD", "LDG", "LDS", "LDL"}.contains(instruction.name());
+}
+
+std::string FormFromText(const ListedInstruction& instruction) {
+  const std::string name = instruction.name();
+  const auto has = [&](std::string_view modifier) {
+    return (instruction.mnemonic + '.').find(fmt::format(".{}.", modifier)) != std::string::npos;
+  };
+  if (name == "LDGSTS") {
+    if (!has("BYPASS")) return "copy";
+    return has("ZFILL") ? "copy past L1, in parts" : "copy past L1";
+  }
+  if (name == "UTMALDG") return "tensor load";
+  if (name == "UTMASTG" || name == "UTMAREDG") return "tensor store";
+  if (name == "ATOMS" || name == "ATOM") {
+    if (has("POPC")) return "increment";
+    if (has("SPIN")) return "spinning swap";
+    return has("CAS") ? "swap" : "";
+  }
+  if (!IsPlainLoad(instruction) && name != "STL") return "";
+  int bytes = 4;
+  for (const auto& [modifier, width] : std::map<std::string_view, int>{
+           {"U8", 1}, {"S8", 1}, {"U16", 2}, {"S16", 2}, {"64", 8}, {"128", 16}}) {
+    if (has(modifier)) bytes = width;
+  }
+  return fmt::format("{} of {}", name == "STL" ? "local store" : "load", bytes);
+}
+
 class Encodings : public testing::TestWithParam<int> {};
 
 TEST_P(Encodings, AreReadAsNvdisasmReadsThem) {
@@ -71,14 +114,22 @@ TEST_P(Encodings, AreReadAsNvdisasmReadsThem) {
     for (const ListedInstruction& listed : instructions) {
       EXPECT_EQ(FromBits(text.At(listed.offset).value()), FromText(listed))
           << kernel << ": " << listed.mnemonic << listed.operands;
-      seen.insert(FromText(listed));
+      EXPECT_EQ(FormFromBits(text.At(listed.offset).value(), IsPlainLoad(listed)),
+                FormFromText(listed))
+          << kernel << ": " << listed.mnemonic << listed.operands;
+      seen.insert({FromText(listed), FormFromText(listed)});
     }
   }
   EXPECT_THAT(
       seen, IsSupersetOf({"texture", "surface load", "surface store", "surface atomic",
                           "lanes' load of bank 3 at an index", "lanes' load of bank 0 at an index",
                           "uniform load of bank 3 at an index", "uniform load of bank 0"}));
-  EXPECT_EQ(seen.contains("copy if P0"), GetParam() >= 80);
+  EXPECT_THAT(seen, IsSupersetOf({"swap", "spinning swap", "load of 2", "load of 8"}));
+  for (const char* form :
+       {"copy if P0", "copy", "copy past L1", "copy past L1, in parts", "increment"}) {
+    EXPECT_EQ(seen.contains(form), GetParam() >= 80) << form;
+  }
+  EXPECT_EQ(seen.contains("tensor store"), GetParam() >= 90);
   EXPECT_THAT(readers, UnorderedElementsAre("by_lane", "neighbours", "by_warp", "as_second_operand",
                                             "as_third_operand", "as_other_operands"));
 }

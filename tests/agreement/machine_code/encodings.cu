@@ -1,5 +1,5 @@
 // Kernels that are never run. Their machine code has each way of reading constant memory and of
-// reaching a surface or a texture, and copies that may fill with zeros, among other instructions.
+// reaching a surface or a texture, and each form of copy and of atomic, among other instructions.
 
 #include <initializer_list>
 
@@ -100,7 +100,43 @@ __global__ void copies(const float4* in, unsigned to) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to + 16 * k), "l"(in + k),
                  "r"(threadIdx.x < 8 * k ? 0 : 16));
   }
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(in), "r"(to % 17));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(to), "l"(in));
+  asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8, %2;" ::"r"(to), "l"(in), "r"(to));
 #endif
+}
+
+// NOLINTNEXTLINE(misc-unused-parameters): before sm_90 there is no such copy.
+__global__ void tensor_copies(const void* map, void* plain, unsigned at) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile(
+      "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      "    [%1], [%0, {0}], [%1];"
+      "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
+      "    [%1], [%0, {0, 1, 2}], [%1], {3};"
+      "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, 1}], [%1];"
+      "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.bulk_group [%0, {0}], [%1];"
+      "cp.async.bulk.prefetch.tensor.1d.L2.global [%0, {0}];"
+      "cp.async.bulk.global.shared::cta.bulk_group [%2], [%1], 64;" ::"l"(map),
+      "r"(at), "l"(plain));
+#endif
+}
+
+// A pointer that comes from memory may be to any space.
+__global__ void atomics(int* out, float** anywhere, __half* narrow) {
+  __shared__ int counts[32];
+  __shared__ float sums[32];
+  __shared__ unsigned long long wide[32];
+  const int i = out[threadIdx.x];
+  atomicAdd(&counts[i], 1);
+  atomicAdd(&counts[i + 1], i);
+  atomicAdd(&sums[i], 1.0F);
+  atomicAdd(&wide[i], 3);
+  atomicAdd(anywhere[i], 1.0F);
+  atomicAdd(&narrow[i], narrow[0]);
+  out[1] =
+      atomicCAS(&counts[i + 2], 1, i) + atomicCAS(&wide[i + 1], 1, i) + atomicExch(&counts[i], 2);
+  out[2] = atomicCAS(&out[i], 1, i) + atomicCAS(reinterpret_cast<int*>(anywhere[i + 1]), 1, i);
 }
 
 }  // extern "C"
