@@ -1,13 +1,11 @@
 #include "gpu/cupti/diagnosis.h"
 
-#include <fmt/core.h>
-
 #include "gpu/cupti/chip_counters.h"
 #include "gpu/cupti/gpu_backend.h"
 #include "gpu/cupti/gpu_context.h"
 #include "gpu/cupti/instruction_counter.h"
 #include "gpu/cupti/library.h"
-#include "gpu/driver/cleanup.h"
+#include "gpu/driver/device.h"
 
 namespace warpcheck::internal::gpu::cupti {
 
@@ -16,13 +14,7 @@ std::string CuptiPath(const Settings& settings) { return LoadCupti(settings.cupt
 std::string ProveCounters(const Settings& settings, int device) {
   GpuBackend();  // Its subscription fails if another profiler is attached.
   const Driver& driver = LoadDriver();
-  const std::string action = fmt::format("make a context on GPU {}", device);
-  CUcontext context = nullptr;
-  Check(driver, driver.cuDevicePrimaryCtxRetain(&context, device), action);
-  const Cleanup release([&] { driver.cuDevicePrimaryCtxRelease(device); });
-  Check(driver, driver.cuCtxPushCurrent(context), action);
-  const Cleanup pop([&] { driver.cuCtxPopCurrent(nullptr); });
-
+  const Cleanup context = UsePrimaryContext(driver, device);
   const GpuContext gpu =
       OpenCurrentContext({driver, LoadCupti(settings.cupti)}, settings.busy_timeout);
   const InstructionCounter configured(LoadCupti(settings.cupti), gpu);

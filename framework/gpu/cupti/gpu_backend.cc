@@ -12,16 +12,17 @@
 
 #include <warpcheck/error.h>
 
+#include "gpu/cupti/counted_parts.h"
 #include "gpu/cupti/gpu_context.h"
 #include "gpu/cupti/instruction_runs.h"
 #include "gpu/cupti/library.h"
-#include "gpu/cupti/open_run.h"
 #include "gpu/cupti/range_profiler.h"
-#include "gpu/cupti/watcher.h"
+#include "gpu/cupti/subscription.h"
 #include "gpu/driver/cache_scrubber.h"
 #include "gpu/driver/device.h"
 #include "gpu/records/counter_corrections.h"
 #include "gpu/records/sites.h"
+#include "gpu/watch/open_run.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {
@@ -54,19 +55,14 @@ class CuptiBackend final : public Backend {
       : libraries_(libraries),
         settings_(std::move(settings)),
         on_records_(std::move(on_records)),
-        watcher_(libraries, [this](CUcontext context) { Forget(context); }) {}
+        watcher_(libraries.driver,
+                 {.listen = [this](auto purpose, bool on) { subscription_.Listen(purpose, on); },
+                  .before_context_is_destroyed = [this](CUcontext context) { Forget(context); },
+                  .graph_quirks = {.loses_cluster_sizes = true}}) {}
 
   Measurement Measure(const std::function<void()>& work, const Options& options) override {
-    if (getpid() != process_) {
-      throw Error(
-          "Measure cannot run in a process that was forked after CUDA started. For a death test, "
-          "call GTEST_FLAG_SET(death_test_style, \"threadsafe\").");
-    }
-    Cleanup resume_watch;
-    if (watch_) {
-      watch_->Pause();
-      resume_watch = Cleanup([this] { watch_->Resume(); });
-    }
+    RequireSameProcess(process_);
+    const Cleanup resume_watch = watch_ ? watch_->PauseForMeasure() : Cleanup();
     const std::shared_ptr<CountedContext> context = CurrentContext();
     const std::vector<ResolvedCounter> counters = Resolve(*context, options.counters());
 
@@ -75,7 +71,10 @@ class CuptiBackend final : public Backend {
         runs_.Count(*context->instructions, context->gpu.handle, work);
     if (on_records_) on_records_(segments);
     const CubinsByChecksum cubins = LoadedCubins();
-    if (watch_) watch_->AddMeasured(context->gpu.origin, segments, watcher_.transfers(), cubins);
+    if (watch_) {
+      watch_->AddMeasured(context->gpu.origin, watcher_.transfers(),
+                          [&](const std::string& part) { parts_->Add(part, segments); });
+    }
     Measurement measurement = BuildMeasurement(context->gpu.origin, segments, cubins);
     measurement.transfers = watcher_.transfers();
     if (counters.empty() || measurement.kernels.empty()) return measurement;
@@ -103,17 +102,20 @@ class CuptiBackend final : public Backend {
   void StartWatching(const PartNamer& name_part) override {
     const auto open_context = [this] {
       const std::shared_ptr<CountedContext> context = CurrentContext();
-      return OpenRun::Context{context->gpu.handle, context->gpu.origin, context->instructions};
+      return CountedParts::Context{context->gpu.handle, context->gpu.origin, context->instructions};
     };
-    watch_.emplace(watcher_, runs_,
-                   OpenRun::Sources{.name_part = name_part,
-                                    .current_context = [this] { return CurrentHandle(); },
-                                    .open_context = open_context,
-                                    .cubins = [this] { return LoadedCubins(); }});
+    parts_.emplace(runs_,
+                   CountedParts::Sources{.current_context = [this] { return CurrentHandle(); },
+                                         .open_context = open_context,
+                                         .cubins = [this] { return LoadedCubins(); }});
+    watch_.emplace(watcher_, *parts_, name_part);
   }
 
   std::vector<CountedPart> StopWatching() override {
-    const Cleanup stop([this] { watch_.reset(); });
+    const Cleanup stop([this] {
+      watch_.reset();
+      parts_.reset();
+    });
     return watch_->Finish();
   }
 
@@ -154,12 +156,7 @@ class CuptiBackend final : public Backend {
         [this](Bytes cubin) { return CubinCrc(libraries_.cupti, cubin); });
   }
 
-  CUcontext CurrentHandle() const {
-    const Driver& driver = libraries_.driver;
-    CUcontext handle = nullptr;
-    Check(driver, driver.cuCtxGetCurrent(&handle), "find the current context");
-    return handle;
-  }
+  CUcontext CurrentHandle() const { return gpu::CurrentContext(libraries_.driver); }
 
   std::shared_ptr<CountedContext> CurrentContext() {
     CUcontext handle = CurrentHandle();
@@ -269,8 +266,11 @@ class CuptiBackend final : public Backend {
   std::map<CUdevice, InstructionCounter> devices_;
   std::map<CUcontext, std::shared_ptr<CountedContext>> contexts_;  // Under the watcher's lock.
   std::shared_ptr<HardwareCounters> hardware_;
-  Watcher watcher_;  // It comes after all that its callbacks use, so it is destroyed first.
+  Watcher watcher_;
+  // It comes after all that its callbacks use, so it is destroyed first.
+  Subscription subscription_{libraries_.cupti, watcher_};
   InstructionRuns runs_{libraries_.driver, watcher_};
+  std::optional<CountedParts> parts_;
   std::optional<OpenRun> watch_;
 };
 

@@ -47,7 +47,7 @@ std::string ChipName(const Cupti& cupti, CUdevice device) {
 GpuContext OpenCurrentContext(const Libraries& libraries, Seconds busy_timeout) {
   const auto& [driver, cupti] = libraries;
   GpuContext gpu;
-  Check(driver, driver.cuCtxGetCurrent(&gpu.handle), "find the current context");
+  gpu.handle = CurrentContext(driver);
   Check(driver, driver.cuCtxGetDevice(&gpu.device), "find the current GPU");
   gpu.origin = DescribeDevice(driver, gpu.device);
   gpu.origin.backend = "gpu";

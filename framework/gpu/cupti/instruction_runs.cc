@@ -10,6 +10,7 @@
 #include "core/kernel_name.h"
 #include "gpu/cupti/library.h"
 #include "gpu/driver/cleanup.h"
+#include "gpu/driver/device.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {
@@ -34,11 +35,16 @@ void RejectSharedCallees(const CubinStore& cubins, const Launches& graph) {
 std::vector<Segment> InstructionRuns::Count(const InstructionCounter& counter, CUcontext context,
                                             const std::function<void()>& work) {
   std::vector<Segment> segments;
-  // CUPTI does not promise to keep a module's counts, so they are read before it is unloaded.
   const auto end_segment = [&](Launches& so_far) {
     segments.push_back({std::exchange(so_far, {}), Read().records});
     SwitchOff();
     SwitchOn(counter, context);
+  };
+  // CUPTI does not promise to keep a module's counts, so they are read before it is unloaded.
+  const auto before_unload = [&](Launches& so_far) {
+    if (so_far.empty()) return;
+    watcher_.cubins().KeepLoaded();
+    end_segment(so_far);
   };
   const auto take_turns = [&](const Launches& next, Launches& so_far) {
     const bool restart = NeedsRestart(next);
@@ -51,7 +57,7 @@ std::vector<Segment> InstructionRuns::Count(const InstructionCounter& counter, C
   SwitchOn(counter, context);
   Launches launches = watcher_.Watch({.context = context,
                                       .before_launch = take_turns,
-                                      .before_unload = end_segment,
+                                      .before_unload = before_unload,
                                       .stop_counting = [this] { SwitchOff(); }},
                                      work);
 
@@ -95,16 +101,12 @@ void InstructionRuns::NotePatched(const Launches& next) {
 }
 
 InstructionCounter::Reading InstructionRuns::Read() const {
-  constexpr std::string_view kAction = "wait for the measured kernels";
   if (counter_ == nullptr) {
     throw Error(
         "The counters were released during the work. Call ReleaseCounters() after Measure.");
   }
   // The work may have made another context current.
-  Check(driver_, driver_.cuCtxPushCurrent(context_), kAction);
-  const CUresult waited = driver_.cuCtxSynchronize();
-  driver_.cuCtxPopCurrent(nullptr);
-  Check(driver_, waited, kAction);
+  Check(driver_, Synchronize(driver_, context_), "wait for the measured kernels");
   return counter_->Read(context_);
 }
 

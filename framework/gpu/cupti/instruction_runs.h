@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "gpu/cupti/instruction_counter.h"
-#include "gpu/cupti/watcher.h"
 #include "gpu/records/records.h"
+#include "gpu/watch/watcher.h"
 
 namespace warpcheck::internal::gpu::cupti {
 

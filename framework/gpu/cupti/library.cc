@@ -2,9 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <cstdlib>
 #include <filesystem>
-#include <vector>
 
 #include <fmt/core.h>
 
@@ -14,22 +12,6 @@ namespace warpcheck::internal::gpu::cupti {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The toolkit that warpcheck was built with comes first, since the headers were its.
-std::vector<fs::path> CuptiCandidates(const std::optional<fs::path>& chosen_path) {
-  if (chosen_path) return {*chosen_path};
-  const std::string soname = fmt::format("libcupti.so.{}", CUDA_VERSION / 1000);
-  std::vector<fs::path> candidates = {WARPCHECK_CUPTI_LIBRARY, soname};
-  const char* const roots[] = {std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"),
-                               std::getenv("CONDA_PREFIX"), "/usr/local/cuda"};
-  for (const char* root : roots) {
-    if (root == nullptr) continue;
-    for (const char* folder : {"extras/CUPTI/lib64", "lib64", "lib"}) {
-      candidates.push_back(fs::path(root) / folder / soname);
-    }
-  }
-  return candidates;
-}
 
 // From 13.2, every call crashes without a driver, even cuptiGetVersion. That release added this
 // one.
@@ -44,9 +26,7 @@ Cupti BindCupti(void* library) {
   Cupti table;
   constexpr std::string_view fix = "CUPTI is too old. Install that of CUDA 12.6 Update 2 or later";
   WARPCHECK_CUPTI_FUNCTIONS(WARPCHECK_BIND)
-  if (Dl_info info; dladdr(reinterpret_cast<void*>(table.cuptiSubscribe), &info) != 0) {
-    table.path = info.dli_fname;
-  }
+  table.path = PathOfLibraryWith(reinterpret_cast<void*>(table.cuptiSubscribe));
   // CUPTI opens these by bare name, and would otherwise take another version's from the path.
   for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) {
     OpenLibrary((fs::path(table.path).parent_path() / name).c_str());
@@ -58,7 +38,9 @@ std::string_view FixFor(CUptiResult status) {
   switch (status) {
     case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
     case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
-      return "This user has no permission to read GPU counters. Run as root, give the container "
+      return "This user has no permission to read GPU counters. WARPCHECK_BACKEND=trace needs "
+             "none, and gives the exact metrics. For hardware counters, run as root, give the "
+             "container "
              "--cap-add SYS_ADMIN (PERFMON is enough from driver 565), or load the nvidia module "
              "with NVreg_RestrictProfilingToAdminUsers=0";
     case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
@@ -91,17 +73,16 @@ std::string_view FixFor(CUptiResult status) {
 }  // namespace
 
 const Cupti& LoadCupti(const std::optional<fs::path>& chosen_path) {
-  static const Cupti& cupti = *new Cupti([&] {
-    std::string first_failure;
-    for (const fs::path& candidate : CuptiCandidates(chosen_path)) {
-      if (void* library = OpenLibrary(candidate.c_str())) return BindCupti(library);
-      if (first_failure.empty()) first_failure = dlerror();
-    }
-    throw Error(fmt::format(
-        "Could not load CUPTI: {}. Install it with CUDA {}, or give its path in WARPCHECK_CUPTI, "
-        "or set WARPCHECK_BACKEND=model.",
-        first_failure, CUDA_VERSION / 1000));
-  }());
+  constexpr int kMajorVersion = CUDA_VERSION / 1000;
+  static const Cupti& cupti = *new Cupti(BindCupti(OpenToolkitLibrary(
+      {.title = "CUPTI",
+       .chosen_path = chosen_path,
+       .built_with = WARPCHECK_CUPTI_LIBRARY,
+       .name = fmt::format("libcupti.so.{}", kMajorVersion),
+       .own_folder = "extras/CUPTI/lib64",
+       .fix = fmt::format("Install it with CUDA {}, or give its path in WARPCHECK_CUPTI, or set "
+                          "WARPCHECK_BACKEND=model",
+                          kMajorVersion)})));
   return cupti;
 }
 

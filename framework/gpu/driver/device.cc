@@ -20,6 +20,33 @@ std::string DeviceText(const Driver& driver, CUdevice device,
 
 }  // namespace
 
+CUcontext CurrentContext(const Driver& driver) {
+  CUcontext context = nullptr;
+  Check(driver, driver.cuCtxGetCurrent(&context), "find the current context");
+  return context;
+}
+
+Cleanup UsePrimaryContext(const Driver& driver, CUdevice device) {
+  const std::string action = fmt::format("make a context on GPU {}", device);
+  CUcontext context = nullptr;
+  Check(driver, driver.cuDevicePrimaryCtxRetain(&context, device), action);
+  Cleanup release([&] { driver.cuDevicePrimaryCtxRelease(device); });
+  Check(driver, driver.cuCtxPushCurrent(context), action);
+  release.Cancel();
+  return Cleanup([&driver, device] {
+    driver.cuCtxPopCurrent(nullptr);
+    driver.cuDevicePrimaryCtxRelease(device);
+  });
+}
+
+CUresult Synchronize(const Driver& driver, CUcontext context) {
+  if (const CUresult status = driver.cuCtxPushCurrent(context); status != CUDA_SUCCESS)
+    return status;
+  const CUresult status = driver.cuCtxSynchronize();
+  driver.cuCtxPopCurrent(nullptr);
+  return status;
+}
+
 Origin DescribeDevice(const Driver& driver, CUdevice device) {
   return {
       .arch = fmt::format(

@@ -7,9 +7,19 @@
 
 #include <warpcheck/measurement.h>
 
+#include "gpu/driver/cleanup.h"
 #include "gpu/driver/driver.h"
 
 namespace warpcheck::internal::gpu {
+
+// Returns null if the calling thread has none.
+CUcontext CurrentContext(const Driver& driver);
+
+// Makes a device's primary context the current one, for as long as the result exists.
+[[nodiscard]] Cleanup UsePrimaryContext(const Driver& driver, CUdevice device);
+
+// Waits for all the work of a context, which need not be the current one.
+CUresult Synchronize(const Driver& driver, CUcontext context);
 
 // Returns the GPU's name, architecture and number of multiprocessors. The Origin's backend is left
 // for the caller to name.

@@ -1,6 +1,7 @@
 #include "gpu/driver/driver.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <fmt/core.h>
 
@@ -55,6 +56,13 @@ const Driver& LoadDriver() {
     return table;
   }();
   return driver;
+}
+
+void RequireSameProcess(pid_t starter) {
+  if (getpid() == starter) return;
+  throw Error(
+      "Measure cannot run in a process that was forked after CUDA started. For a death test, call "
+      "GTEST_FLAG_SET(death_test_style, \"threadsafe\").");
 }
 
 void Check(const Driver& driver, CUresult status, std::string_view action) {

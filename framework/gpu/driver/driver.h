@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <sys/types.h>
+
 #include <string_view>
 
 #include <cuda.h>
@@ -15,8 +17,9 @@
   X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxSynchronize) X(cuCtxPushCurrent) X(cuCtxPopCurrent) \
   X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                                        \
   X(cuMemAlloc) X(cuMemFree) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)         \
-  X(cuLaunchKernel) X(cuStreamIsCapturing)                                                        \
-  X(cuKernelGetFunction) X(cuFuncGetName) X(cuFuncGetAttribute)                                   \
+  X(cuLaunchKernel) X(cuStreamIsCapturing) X(cuStreamCreate) X(cuStreamDestroy)                   \
+  X(cuStreamSynchronize) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemsetD8Async)             \
+  X(cuKernelGetFunction) X(cuFuncGetName) X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncLoad)  \
   X(cuGraphClone) X(cuGraphDestroy) X(cuGraphGetNodes) X(cuGraphNodeGetType)                      \
   X(cuGraphNodeFindInClone) X(cuGraphChildGraphNodeGetGraph) X(cuGraphKernelNodeGetParams)        \
   X(cuGraphKernelNodeSetParams) X(cuGraphMemcpyNodeSetParams) X(cuGraphMemsetNodeSetParams)       \
@@ -45,6 +48,9 @@ bool DriverSeesGpu();
 // Returns the initialised driver, which lasts as long as the process. Throws an Error if there is
 // no driver, or it has no GPU.
 const Driver& LoadDriver();
+
+// Throws an Error unless this is the process that started CUDA, and not a fork of it.
+void RequireSameProcess(pid_t starter);
 
 // Unless the status is success, throws an Error: "Could not <action>: <status>. <fix>".
 void Check(const Driver& driver, CUresult status, std::string_view action);

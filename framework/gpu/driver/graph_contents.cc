@@ -69,7 +69,9 @@ void AddNodes(const Driver& driver, CUgraph graph, const std::set<CUgraphNode>& 
     Check(driver, driver.cuGraphNodeGetType(node, &type), kReadGraph);
     if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
       RejectDeviceUpdates(driver, node);
-      AddLaunch(driver, ShapeOfNode(driver, node), /*in_graph=*/true, contents.launches);
+      const LaunchShape shape = ShapeOfNode(driver, node);
+      AddLaunch(driver, shape, /*in_graph=*/true, contents.launches);
+      contents.functions.insert(shape.function);
     } else if (type == CU_GRAPH_NODE_TYPE_GRAPH) {
       CUgraph child = nullptr;
       Check(driver, driver.cuGraphChildGraphNodeGetGraph(node, &child), kReadGraph);
@@ -78,6 +80,8 @@ void AddNodes(const Driver& driver, CUgraph graph, const std::set<CUgraphNode>& 
       contents.moves_memory = true;
       const auto add = type == CU_GRAPH_NODE_TYPE_MEMCPY ? AddCopyNode : AddMemsetNode;
       add(driver, node, contents.transfers);
+    } else if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || type == CU_GRAPH_NODE_TYPE_MEM_FREE) {
+      contents.allocates = true;
     } else if (type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
       throw Error(
           "Could not count a CUDA graph with a conditional node: the host cannot see which of its "

@@ -15,8 +15,10 @@ namespace warpcheck::internal::gpu {
 // What one launch of a graph does.
 struct GraphContents {
   Launches launches;
-  bool moves_memory = false;  // It has copy or memset nodes.
-  Transfers transfers;        // What those move.
+  std::set<CUfunction> functions;  // Of those launches. As in LaunchShape, any may be a CUkernel.
+  bool moves_memory = false;       // It has copy or memset nodes.
+  Transfers transfers;             // What those move.
+  bool allocates = false;  // It has nodes that allocate or free memory, and so cannot be copied.
 };
 
 // Returns the graph's own nodes, without those of its child graphs.

@@ -34,6 +34,14 @@ class LoadedCubin {
   // Returns the separately compiled functions that a kernel calls, directly or not.
   std::set<std::string> Callees(std::string_view kernel) const;
 
+  // The same, with those that it may call through pointers.
+  std::set<std::string> PossibleCallees(std::string_view kernel) const;
+  // Returns the functions that one function calls and the cubin lacks, such as vprintf.
+  std::set<std::string> OutsideCallees(std::string_view function) const;
+
+  // Whether a kernel, or one of its Callees, reads a __constant__ variable.
+  bool ReadsConstants(std::string_view kernel) const;
+
   // Returns an instruction's source lines. The first call decodes the line table.
   Stack Lookup(std::string_view function, std::uint64_t offset) const;
 
@@ -42,10 +50,13 @@ class LoadedCubin {
   const Cubin tables_{bytes_};
   bool is_debug_build_ = false;
   std::set<std::string, std::less<>> kernels_;
-  Cubin::CallGraph calls_;
+  Cubin::Calls calls_;
   mutable std::mutex mutex_;
   mutable std::optional<StackFinder> stacks_;
 };
+
+// Returns an instruction's source lines, which are looked up when they are first read.
+Stack StackOf(std::shared_ptr<const LoadedCubin> cubin, std::string function, std::uint64_t offset);
 
 // Cubins, by the checksum with which a backend's records name them.
 using CubinsByChecksum = std::map<std::uint32_t, std::shared_ptr<const LoadedCubin>>;
@@ -54,8 +65,11 @@ using CubinsByChecksum = std::map<std::uint32_t, std::shared_ptr<const LoadedCub
 class CubinStore {
  public:
   // Call these as the driver loads and unloads a module. Adding an id again does nothing.
-  void Add(std::uint32_t id, Bytes cubin);
-  void Remove(std::uint32_t id);
+  void Add(std::uint64_t id, Bytes cubin);
+  void Remove(std::uint64_t id);
+
+  // Returns null if no module with this id is loaded.
+  std::shared_ptr<const LoadedCubin> Find(std::uint64_t id) const;
 
   // Lets the next ByChecksum find the cubins that are loaded now, even if they have gone by then.
   void KeepLoaded();
@@ -73,8 +87,8 @@ class CubinStore {
   };
 
   mutable std::mutex mutex_;
-  std::map<std::uint32_t, Stored> stored_;
-  std::map<std::uint32_t, Stored> kept_;
+  std::map<std::uint64_t, Stored> stored_;
+  std::map<std::uint64_t, Stored> kept_;
 };
 
 }  // namespace warpcheck::internal::gpu

@@ -56,7 +56,8 @@ constexpr InstructionClass kClasses[] = {
 constexpr std::string_view kMispricedCause =
     "a cp.async.cg under predicate P0, which CUPTI miscounts";
 constexpr std::string_view kMispricedRemedy =
-    "Count it with WARPCHECK_BACKEND=model, or give the copy a source size of 0 in place of its "
+    "Count it with WARPCHECK_BACKEND=trace or WARPCHECK_BACKEND=model, or give the copy a source "
+    "size of 0 in place of its "
     "guard. Options().Counters({\"l1tex__m_xbar2l1tex_read_sectors_mem_lg_op_ld.sum\"}) gives the "
     "sectors that all loads fetch from L2, these among them.";
 
@@ -160,12 +161,7 @@ InstructionTraffic TrafficWithoutClass(const InstructionCode& code, const Column
 }  // namespace
 
 std::optional<ConstantLoad> InstructionCode::CountedConstantLoad() const {
-  const std::optional<ConstantLoad> load = bits ? bits->AsConstantLoad() : std::nullopt;
-  if (!load || !load->is_indexed) return std::nullopt;
-  // With -G, every parameter is read through a register, so none is counted.
-  const bool is_counted = load->bank == ConstantLoad::kVariableBank ||
-                          (load->bank == ConstantLoad::kParameterBank && !is_debug_build);
-  return is_counted ? load : std::nullopt;
+  return bits ? bits->AsCountedConstantLoad(is_debug_build) : std::nullopt;
 }
 
 bool InstructionCode::IsKnownByBitsAlone() const {

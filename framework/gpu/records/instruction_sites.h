@@ -23,8 +23,7 @@ struct InstructionCode {
   std::optional<MachineInstruction> bits;  // Unset if the cubin could not be read.
   bool is_debug_build = false;
 
-  // Returns its load from constant memory, if that makes a site. It does if a register indexes a
-  // __constant__ variable or a parameter.
+  // Returns its load from constant memory, if that makes a site.
   std::optional<ConstantLoad> CountedConstantLoad() const;
 
   // Whether it makes a site although CUPTI has no class for it. Its count of executions then stands

@@ -4,13 +4,9 @@
 
 #include <fmt/core.h>
 
-#include <warpcheck/error.h>
-
 #include "core/backend.h"
-#include "core/describe.h"
-#include "core/kernel_name.h"
-#include "core/text.h"
 #include "gpu/records/instruction_sites.h"
+#include "gpu/watch/launched_kernels.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {
@@ -24,16 +20,6 @@ struct InstructionKey {
 
   auto operator<=>(const InstructionKey&) const = default;
 };
-
-bool IsBlackwellOrLater(std::string_view arch) {
-  constexpr std::uint64_t kFirstBlackwell = 100;
-  return arch.starts_with("sm_") && ParseCount(arch.substr(3)) >= kFirstBlackwell;
-}
-
-// The linker tells a file's private functions apart by a suffix, "helper$21".
-std::string FunctionName(std::string_view symbol) {
-  return KernelName(std::string(symbol.substr(0, symbol.find('$', 1))));
-}
 
 // Gathers the records of each instruction, checks them against the launches, and then makes a site
 // or a gap of each. It keeps views into the segments, which must outlive it.
@@ -52,7 +38,7 @@ class MeasurementBuilder {
       if (column == kExecuted || column == kExecutingLanes) {  // Every instruction has these.
         const RecordedFunction& function = functions_.Of(record.cubin_crc, record.function);
         if (column == kExecuted && record.offset == 0) {
-          RejectDeviceLaunch(record.function);
+          RejectDeviceLaunch(origin_, record.function);
           warps_started[record.function] += record.value;
           entries_[record.function] = &function;
         }
@@ -64,32 +50,17 @@ class MeasurementBuilder {
           record.value;
     }
     for (const auto& [symbol, totals] : segment.launches) {
-      RequireEveryWarp(symbol, totals, warps_started[symbol]);
-      launches_[symbol] += totals;
-      if (warps_started[symbol] > totals.warps) size_themselves_.insert(symbol);
+      kernels_.Add(origin_, symbol, totals, warps_started[symbol]);
     }
   }
 
   Measurement Finish() {
-    Measurement measurement{.origin = origin_};
-    std::vector<std::string> symbols;
-    symbols.reserve(launches_.size());
-    for (const auto& [symbol, totals] : launches_) symbols.emplace_back(symbol);
-    const auto names = DistinctKernelNames(symbols);
-    for (const auto& [symbol, totals] : launches_) {
-      const std::string& name = names.at(std::string(symbol));
-      if (name != KernelName(std::string(symbol))) names_[symbol] = name;
-    }
-    for (const auto& [symbol, totals] : launches_) {
-      const std::set<std::string>& callees = shared_callees_[symbol];
-      measurement.kernels.push_back({.name = Name(symbol),
-                                     .symbol = symbol,
-                                     .launches = totals.launches,
-                                     .registers_per_thread = totals.registers_per_thread,
-                                     .shared_bytes_per_block = totals.shared_bytes_per_block,
-                                     .shared_callees = {callees.begin(), callees.end()}});
-      AddCodeFacts(measurement, measurement.kernels.back());
-      AddLaunchFacts(totals, measurement.kernels.back());
+    Measurement measurement{.origin = origin_, .kernels = kernels_.Describe()};
+    for (KernelInfo& kernel : measurement.kernels) {
+      names_[kernel.symbol] = kernel.name;
+      const std::set<std::string>& callees = shared_callees_[kernel.symbol];
+      kernel.shared_callees = {callees.begin(), callees.end()};
+      AddCodeFacts(measurement, kernel);
     }
     bool debug_build = false;
     for (const auto& [instruction, counts] : counts_) {
@@ -108,20 +79,13 @@ class MeasurementBuilder {
     return name->second;
   }
 
-  [[noreturn]] void Fail(std::string_view symbol, std::string_view why) const {
-    throw Error(fmt::format("Could not count {} ({}): {}.", ShortKernelName(FunctionName(symbol)),
-                            Describe(origin_), why));
-  }
-
   // Returns the kernel that ran a record's function. If several may have, it returns the function
   // itself, and notes it as a shared callee of each.
   std::string_view Owner(const Segment& segment, const SassRecord& record) {
     if (segment.launches.contains(record.function)) return record.function;
     const auto& cubin = functions_.Of(record.cubin_crc, record.function).cubin;
     if (segment.launches.empty() || (cubin && cubin->HasKernel(record.function))) {
-      Fail(record.function,
-           "it ran without a launch that the measured work made. Keep other threads from "
-           "launching while Measure starts and ends");
+      ThrowCouldNotCount(origin_, record.function, kRanWithoutLaunch);
     }
     std::vector<std::string_view> callers;
     for (const auto& [symbol, totals] : segment.launches) {
@@ -137,50 +101,18 @@ class MeasurementBuilder {
     return record.function;
   }
 
-  // The device runtime's own functions have records only if a kernel has launched another.
-  void RejectDeviceLaunch(std::string_view function) const {
-    if (!function.starts_with("__cudaCDP2Launch") && !function.starts_with("cudaLaunchDevice") &&
-        !function.starts_with("cudaGraphLaunch")) {
-      return;
-    }
-    throw Error(fmt::format(
-        "Could not count the work ({}): a kernel launched another from the device, and CUPTI does "
-        "not count those. Launch the child kernel from the host to measure it.",
-        Describe(origin_)));
-  }
-
-  // CUPTI has several ways to lose a launch and report success. Every warp runs the first
-  // instruction of its kernel exactly once, so that instruction's count shows them all.
-  void RequireEveryWarp(std::string_view symbol, const LaunchTotals& totals,
-                        std::uint64_t started) const {
-    // From Blackwell on, a block may cancel others that have not started, and do their work. It
-    // needs shared memory for the answer.
-    const bool may_cancel =
-        IsBlackwellOrLater(origin_.arch) && !totals.in_graph && totals.shared_bytes_per_block != 0;
-    if (started == totals.warps || (may_cancel && started > 0 && started < totals.warps)) return;
-    if (totals.may_size_itself && started > totals.warps && started % totals.warps == 0) return;
-    Fail(symbol,
-         fmt::format("{} launched, but CUPTI's records show {}. {}",
-                     FormatCount(totals.warps, "warp"), FormatNumber(started),
-                     totals.in_graph
-                         ? "A CUDA graph that cannot be copied, such as one that allocates memory, "
-                           "is counted only if it is instantiated inside the measured work"
-                         : "Launch it on the context that is current when Measure is called, and "
-                           "have every thread finish launching before the work returns"));
-  }
-
   void AddSites(Measurement& measurement, const InstructionKey& instruction,
                 const ColumnValues& counts) {
     const RecordedFunction& function = functions_.Of(instruction.cubin_crc, instruction.function);
     InstructionTraffic traffic = TrafficOf(function.At(instruction.offset), counts);
     if (!traffic.lacking.empty()) {
-      Fail(instruction.function,
-           fmt::format("CUPTI's records of an instruction lack its {}", traffic.lacking));
+      ThrowCouldNotCount(
+          origin_, instruction.function,
+          fmt::format("CUPTI's records of an instruction lack its {}", traffic.lacking));
     }
     Stack stack;
     if (function.cubin) {
-      stack = Stack([cubin = function.cubin, symbol = std::string(instruction.function),
-                     offset = instruction.offset] { return cubin->Lookup(symbol, offset); });
+      stack = StackOf(function.cubin, std::string(instruction.function), instruction.offset);
     }
     const auto append = [&](auto& found, auto& all) {
       for (auto& each : found) {
@@ -193,16 +125,6 @@ class MeasurementBuilder {
     append(traffic.gaps, measurement.gaps);
   }
 
-  // The arguments of a launch do not give the shape of a kernel that has __block_size__.
-  void AddLaunchFacts(const LaunchTotals& totals, KernelInfo& kernel) const {
-    kernel.host_memory_arguments = totals.host_memory_arguments;
-    if (size_themselves_.contains(kernel.symbol)) return;
-    kernel.blocks = totals.blocks;
-    kernel.warps = totals.warps;
-    kernel.theoretical_occupancy = totals.occupancy;
-    kernel.threads_per_block = totals.threads_per_block;
-  }
-
   // Notes what only a kernel's machine code shows, or else that it could not be read.
   void AddCodeFacts(Measurement& measurement, KernelInfo& kernel) {
     const RecordedFunction* entry = entries_[kernel.symbol];
@@ -213,17 +135,12 @@ class MeasurementBuilder {
       }
       return;
     }
-    const auto reads = [&](const std::string& callee) {
-      return FunctionText(entry->cubin->tables(), callee).ReadsConstantVariable();
-    };
-    kernel.reads_constants = entry->text.ReadsConstantVariable() ||
-                             std::ranges::any_of(entry->cubin->Callees(kernel.symbol), reads);
+    kernel.reads_constants = entry->cubin->ReadsConstants(kernel.symbol);
   }
 
   const Origin& origin_;
   RecordedFunctions functions_;
-  Launches launches_;
-  std::set<std::string> size_themselves_;
+  LaunchedKernels kernels_;
   std::map<std::string_view, const RecordedFunction*> entries_;  // Of each function that started.
   std::map<InstructionKey, ColumnValues> counts_;
   std::map<std::string_view, std::string> names_;

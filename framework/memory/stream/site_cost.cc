@@ -81,6 +81,31 @@ void SiteCost::Add(const SiteCost& other) {
   sample = other.sample;
 }
 
+void SiteCost::NoteRequest(const Access& access, const Request& request, const Cost& cost) {
+  if (request.copy != nullptr || !IsWorse(cost, worst)) return;
+  worst = cost;
+  sample = SampleOf(access, request, cost);
+}
+
+void AppendSite(Site site, const SiteCost& cost, std::vector<Site>& sites) {
+  site.space = cost.space;
+  site.kind = cost.kind;
+  site.mechanism = cost.mechanism;
+  site.priced = IsPriced(cost.mechanism);
+  site.width = site.priced ? cost.width : 0;
+  AddTo(site, cost.total);
+  if (site.mechanism == Mechanism::kAsyncCopy && site.space == Space::kShared) {
+    site.source_sectors = sites.back().transactions;
+    site.ideal_source_sectors = sites.back().ideal_transactions;
+  }
+  if (cost.worst.transactions != 0) site.sample = cost.sample;
+  if (site.sample && site.space == Space::kShared && !cost.reach.empty()) {
+    site.sample->reach_start = cost.reach.lowest;
+    site.sample->reach_end = cost.reach.highest + site.width;
+  }
+  sites.push_back(std::move(site));
+}
+
 SiteMeter::SiteMeter(const RequestSite& site, const MemoryRules& rules)
     : phase_shift_(std::countr_zero(site.alignment)), site_(&site), rules_(&rules) {}
 
@@ -159,9 +184,7 @@ void SiteMeter::Charge(const Access& access, const Request& request, U64 times) 
   SiteCost& sum = CostOf(access);
   const Cost cost = rules_->CostOf(access, request);
   sum.total.Add(cost, times);
-  if (request.copy != nullptr || !IsWorse(cost, sum.worst)) return;
-  sum.worst = cost;
-  sum.sample = SampleOf(access, request, cost);
+  sum.NoteRequest(access, request, cost);
 }
 
 SiteCost& SiteMeter::CostOf(const Access& access) {

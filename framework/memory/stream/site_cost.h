@@ -40,7 +40,13 @@ struct SiteCost {
   AddressRange reach;   // Of all the requests, in the block's own shared memory.
 
   void Add(const SiteCost& other);
+  // Makes a request the sample if it is the worst so far. It adds nothing to the total.
+  void NoteRequest(const Access& access, const Request& request, const Cost& cost);
 };
+
+// Completes a Site from its cost, and appends it. It comes with its kernel, its stack and its host
+// requests. The shared side of a cp.async must follow its global side.
+void AppendSite(Site site, const SiteCost& cost, std::vector<Site>& sites);
 
 // Prices the requests that one site makes on one host thread.
 //

@@ -76,16 +76,10 @@ void SitePricer::AddCost(const RequestSite& site, const SiteCost& cost) {
   const auto [total, is_new] =
       totals_.try_emplace({site.position, cost.space, cost.kind, cost.mechanism});
   if (is_new) {
-    const bool priced = IsPriced(cost.mechanism);
-    total->second.site = {.kernel = kernel_name_,
-                          .space = cost.space,
-                          .kind = cost.kind,
-                          .width = priced ? cost.width : 0,
-                          .stack = site.find_stack(),
-                          .mechanism = cost.mechanism,
-                          .priced = priced};
+    total->second = {.site = {.kernel = kernel_name_, .stack = site.find_stack()}, .cost = cost};
+  } else {
+    total->second.cost.Add(cost);
   }
-  total->second.cost.Add(cost);
 }
 
 void SitePricer::AddGap(const RequestSite& site, const Gap& gap) {
@@ -98,20 +92,7 @@ void SitePricer::AddGap(const RequestSite& site, const Gap& gap) {
 
 std::vector<Site> SitePricer::Sites() const {
   std::vector<Site> sites;
-  for (const auto& [key, total] : totals_) {
-    Site& site = sites.emplace_back(total.site);
-    AddTo(site, total.cost.total);
-    if (site.mechanism == Mechanism::kAsyncCopy && site.space == Space::kShared) {
-      const Site& source = sites[sites.size() - 2];  // It has the same position, and sorts first.
-      site.source_sectors = source.transactions;
-      site.ideal_source_sectors = source.ideal_transactions;
-    }
-    if (total.cost.worst.transactions != 0) site.sample = total.cost.sample;
-    if (site.sample && site.space == Space::kShared && !total.cost.reach.empty()) {
-      site.sample->reach_start = total.cost.reach.lowest;
-      site.sample->reach_end = total.cost.reach.highest + site.width;
-    }
-  }
+  for (const auto& [key, total] : totals_) AppendSite(total.site, total.cost, sites);
   return sites;
 }
 

@@ -54,7 +54,7 @@ class SitePricer final : public RequestReceiver {
   using Key = std::tuple<std::vector<U32>, Space, Kind, Mechanism>;
 
   struct Total {
-    Site site;  // Without its counts.
+    Site site;  // As AppendSite takes it.
     SiteCost cost;
   };
 

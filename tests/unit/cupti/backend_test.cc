@@ -305,7 +305,7 @@ TEST_F(GpuBackendTest, BadDataWithSuccessIsAnError) {
     EXPECT_THAT([&] { MeasureLaunches(1, kBankReads); }, FailsWith(words));
     knob = usual;
   };
-  expect_error(gpu.loses_launches, true, "2 warps launched, but CUPTI's records show 0");
+  expect_error(gpu.loses_launches, true, "2 warps launched, but the GPU's records show 0");
   expect_error(gpu.loses_ranges, true, "cover 0 of the work's 1 ranges");
   expect_error(gpu.rows_withheld, std::size_t{1}, "fewer instruction records");
   expect_error(gpu.counter_per_launch, std::nan(""), "no value for bank_reads");

@@ -142,7 +142,7 @@ TEST_F(OpenRunTest, GivesEachPartItsOwnCopies) {
 TEST_F(OpenRunTest, NoticesALostLaunch) {
   gpu.loses_launches = true;
   Launch("a");
-  ExpectStopToFail("but CUPTI's records show 0");
+  ExpectStopToFail("but the GPU's records show 0");
 }
 
 TEST_F(OpenRunTest, AsksOnceForCountersThatAreDenied) {

@@ -136,12 +136,13 @@ TEST_F(Records, TexturesAndBulkCopiesHaveMetricsOfTheirOwn) {
 
 TEST_F(Records, ALaunchThatLeftNoneIsAnError) {
   Drop("Partial", "");
-  ExpectRefusal("Partial (gpu: NVIDIA H200, sm_90): 4 warps launched, but CUPTI's records show 0");
+  ExpectRefusal(
+      "Partial (gpu: NVIDIA H200, sm_90): 4 warps launched, but the GPU's records show 0");
 }
 
 TEST_F(Records, OneLostLaunchOfSeveralIsAnError) {
   segment.launches["Inlined"] += {.launches = 1, .warps = 1, .in_graph = true};
-  ExpectRefusal("4 warps launched, but CUPTI's records show 3. A CUDA graph");
+  ExpectRefusal("4 warps launched, but the GPU's records show 3. A CUDA graph");
 }
 
 TEST_F(Records, BlackwellMayCancelBlocks) {
@@ -291,7 +292,7 @@ class GuardedCopy : public Records {
 TEST_F(GuardedCopy, UnderP0IsAGapThatNamesOtherWays) {
   const auto is_gap = ThrowsMessage<Error>(
       AllOf(HasSubstr("from a cp.async.cg under predicate P0, which CUPTI miscounts"),
-            HasSubstr("Count it with WARPCHECK_BACKEND=model")));
+            HasSubstr("Count it with WARPCHECK_BACKEND=trace")));
   const Profile none_priced = Under(0, {{"sectors_mem_global", 0}, {"global_ideal", 0}});
   EXPECT_THAT([&] { none_priced["gld_transactions"]; }, is_gap);
   EXPECT_THAT([&] { ProfileFromJson(ToJson(none_priced))["gld_transactions"]; }, is_gap);

@@ -1,4 +1,4 @@
-#include "gpu/cupti/copy_calls.h"
+#include "gpu/watch/copy_calls.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 #include <cupti.h>
 
-namespace warpcheck::internal::gpu::cupti {
+namespace warpcheck::internal::gpu {
 namespace {
 
 // The parameters of these functions go by the same few names. A memset counts in elements.
@@ -66,12 +66,11 @@ constexpr CopyFunction kCopyFunctions[] = {
 
 }  // namespace
 
-CopyCall ReadCopyCall(std::string_view function, const void* arguments) {
-  // A function for the per-thread default stream has the parameters of its namesake.
-  const std::string_view name = function.substr(0, function.find("_pt"));
+CopyCall ReadCopyCall(const DriverCall& call) {
+  const std::string_view name = call.namesake();
   const auto* known = std::ranges::find(kCopyFunctions, name, &CopyFunction::name);
-  if (known != std::end(kCopyFunctions)) return known->read(arguments);
+  if (known != std::end(kCopyFunctions)) return known->read(call.arguments);
   return {.transfers = {.uncounted_call = std::string(name)}};
 }
 
-}  // namespace warpcheck::internal::gpu::cupti
+}  // namespace warpcheck::internal::gpu

@@ -1,4 +1,4 @@
-#include "gpu/cupti/graph_twins.h"
+#include "gpu/watch/graph_twins.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,17 +8,10 @@
 
 #include <warpcheck/error.h>
 
-#include "gpu/cupti/library.h"
-
-namespace warpcheck::internal::gpu::cupti {
+namespace warpcheck::internal::gpu {
 namespace {
 
 constexpr std::string_view kCopyGraph = "copy a CUDA graph";
-
-template <typename Params>
-const Params& As(const CUpti_CallbackData& call) {
-  return *static_cast<const Params*>(call.functionParams);
-}
 
 [[noreturn]] void ThrowCannotFollow(std::string_view what) {
   throw Error(fmt::format(
@@ -46,33 +39,27 @@ std::vector<std::vector<std::size_t>> Dependencies(const Driver& driver, CUgraph
 
 }  // namespace
 
-bool GraphTwins::Follows(std::string_view function) {
-  return function.starts_with("cuGraphInstantiate") || function == "cuGraphNodeSetEnabled" ||
-         (function.starts_with("cuGraphExec") && !function.starts_with("cuGraphExecGet"));
-}
-
-void GraphTwins::Follow(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  // Every way to instantiate begins with the same two parameters, and every other function that is
-  // followed begins with the instantiated graph.
-  if (std::string_view(call.functionName).starts_with("cuGraphInstantiate")) {
-    const auto& params = As<cuGraphInstantiateWithFlags_params>(call);
-    return Instantiated(*params.phGraphExec, params.hGraph, call.context);
-  }
-  const auto followed = followed_.find(As<cuGraphExecDestroy_params>(call).hGraphExec);
+void GraphTwins::FollowChange(const DriverCall& call) {
+  // Every such function begins with the instantiated graph.
+  const auto followed = followed_.find(call.As<cuGraphExecDestroy_params>().hGraphExec);
   if (followed == followed_.end()) return;
-  if (id == CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy) {
+  if (call.function == "cuGraphExecDestroy") {
     followed_.erase(followed);
     return;
   }
   try {
-    Update(id, call, followed->second);
+    Update(call, followed->second);
   } catch (const Error& error) {
     followed->second.problem = error.what();
   }
 }
 
-void GraphTwins::Instantiated(CUgraphExec exec, CUgraph graph, CUcontext context) {
-  FollowedGraph& followed = followed_[exec] = {.context = context};
+void GraphTwins::FollowInstantiation(const DriverCall& call, bool is_patched) {
+  // Every way to instantiate begins with the same two parameters.
+  const auto& params = call.As<cuGraphInstantiateWithFlags_params>();
+  CUgraph graph = params.hGraph;
+  FollowedGraph& followed =
+      followed_[*params.phGraphExec] = {.context = call.context, .is_patched = is_patched};
   try {
     followed.nodes = Nodes(driver_, graph);
     followed.dependencies = Dependencies(driver_, graph);
@@ -106,52 +93,42 @@ CUgraphNode GraphTwins::CopyOf(const FollowedGraph& followed, CUgraphNode node) 
   return followed.copied_nodes[index];
 }
 
-void GraphTwins::Update(CUpti_CallbackId id, const CUpti_CallbackData& call,
-                        FollowedGraph& followed) const {
+void GraphTwins::Update(const DriverCall& call, FollowedGraph& followed) const {
   followed.contents.reset();
+  followed.is_patched = false;
   DestroyTwin(followed);
   const auto repeat = [&](auto set, CUgraphNode node, auto params) {
     Check(driver_, set(CopyOf(followed, node), params), kCopyGraph);
   };
-  switch (id) {
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate:
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate_v2: {
-      CUgraph graph = As<cuGraphExecUpdate_v2_params>(call).hGraph;
-      followed.problem.clear();
-      Copy(followed, graph);
-      // The driver pairs nodes by their edges. Only if those agree is that the order of creation.
-      if (Dependencies(driver_, graph) != followed.dependencies) followed.copied_nodes.clear();
-      return;
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphNodeSetEnabled: {
-      const auto& params = As<cuGraphNodeSetEnabled_params>(call);
-      CopyOf(followed, params.hNode);
-      followed.disabled.erase(params.hNode);
-      if (params.isEnabled == 0) followed.disabled.insert(params.hNode);
-      return;
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphExecKernelNodeSetParams_v2: {
-      const auto& params = As<cuGraphExecKernelNodeSetParams_v2_params>(call);
-      return repeat(driver_.cuGraphKernelNodeSetParams, params.hNode, params.nodeParams);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphExecMemcpyNodeSetParams: {
-      const auto& params = As<cuGraphExecMemcpyNodeSetParams_params>(call);
-      return repeat(driver_.cuGraphMemcpyNodeSetParams, params.hNode, params.copyParams);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphExecMemsetNodeSetParams: {
-      const auto& params = As<cuGraphExecMemsetNodeSetParams_params>(call);
-      return repeat(driver_.cuGraphMemsetNodeSetParams, params.hNode, params.memsetParams);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphExecHostNodeSetParams: {
-      const auto& params = As<cuGraphExecHostNodeSetParams_params>(call);
-      return repeat(driver_.cuGraphHostNodeSetParams, params.hNode, params.nodeParams);
-    }
-    case CUPTI_DRIVER_TRACE_CBID_cuGraphExecNodeSetParams: {
-      const auto& params = As<cuGraphExecNodeSetParams_params>(call);
-      return repeat(driver_.cuGraphNodeSetParams, params.hNode, params.nodeParams);
-    }
-    default:
-      ThrowCannotFollow(call.functionName);
+  const std::string_view function = call.function;
+  if (function == "cuGraphExecUpdate" || function == "cuGraphExecUpdate_v2") {
+    CUgraph graph = call.As<cuGraphExecUpdate_v2_params>().hGraph;
+    followed.problem.clear();
+    Copy(followed, graph);
+    // The driver pairs nodes by their edges. Only if those agree is that the order of creation.
+    if (Dependencies(driver_, graph) != followed.dependencies) followed.copied_nodes.clear();
+  } else if (function == "cuGraphNodeSetEnabled") {
+    const auto& params = call.As<cuGraphNodeSetEnabled_params>();
+    CopyOf(followed, params.hNode);
+    followed.disabled.erase(params.hNode);
+    if (params.isEnabled == 0) followed.disabled.insert(params.hNode);
+  } else if (function == "cuGraphExecKernelNodeSetParams_v2") {
+    const auto& params = call.As<cuGraphExecKernelNodeSetParams_v2_params>();
+    repeat(driver_.cuGraphKernelNodeSetParams, params.hNode, params.nodeParams);
+  } else if (function == "cuGraphExecMemcpyNodeSetParams") {
+    const auto& params = call.As<cuGraphExecMemcpyNodeSetParams_params>();
+    repeat(driver_.cuGraphMemcpyNodeSetParams, params.hNode, params.copyParams);
+  } else if (function == "cuGraphExecMemsetNodeSetParams") {
+    const auto& params = call.As<cuGraphExecMemsetNodeSetParams_params>();
+    repeat(driver_.cuGraphMemsetNodeSetParams, params.hNode, params.memsetParams);
+  } else if (function == "cuGraphExecHostNodeSetParams") {
+    const auto& params = call.As<cuGraphExecHostNodeSetParams_params>();
+    repeat(driver_.cuGraphHostNodeSetParams, params.hNode, params.nodeParams);
+  } else if (function == "cuGraphExecNodeSetParams") {
+    const auto& params = call.As<cuGraphExecNodeSetParams_params>();
+    repeat(driver_.cuGraphNodeSetParams, params.hNode, params.nodeParams);
+  } else {
+    ThrowCannotFollow(function);
   }
 }
 
@@ -164,7 +141,7 @@ GraphTwins::FollowedGraph& GraphTwins::Countable(CUgraphExec exec) {
   }
   FollowedGraph& followed = found->second;
   if (!followed.problem.empty()) throw Error(followed.problem);
-  if (followed.sets_cluster_sizes) {
+  if (followed.sets_cluster_sizes && quirks_.loses_cluster_sizes) {
     throw Error(
         "Could not count a CUDA graph in which a launch sets its cluster size: CUPTI would run the "
         "blocks without their clusters. Launch that kernel directly, or declare its size with "
@@ -188,7 +165,12 @@ GraphContents GraphTwins::Contents(CUgraphExec exec) {
 
 CUgraphExec GraphTwins::Twin(CUgraphExec exec, CUstream stream) {
   FollowedGraph& followed = Countable(exec);
-  if (followed.copy == nullptr) return exec;
+  if (followed.copy == nullptr) {
+    if (followed.is_patched || !quirks_.faults_if_patched_later) return exec;
+    throw Error(
+        "Could not count a CUDA graph that cannot be copied, such as one that allocates memory. It "
+        "is counted only if it is instantiated inside the measured work.");
+  }
   const Queue queue(stream, std::this_thread::get_id());
   const std::optional<Queue> last_queue = std::exchange(followed.last_queue, queue);
   if (followed.twin != nullptr) return followed.twin;
@@ -212,6 +194,7 @@ void GraphTwins::DestroyTwins() {
   for (auto& [exec, followed] : followed_) {
     DestroyTwin(followed);
     followed.last_queue.reset();
+    followed.is_patched = false;
   }
 }
 
@@ -225,4 +208,4 @@ void GraphTwins::ForgetContext(CUcontext context) {
   std::erase_if(followed_, [&](const auto& item) { return item.second.context == context; });
 }
 
-}  // namespace warpcheck::internal::gpu::cupti
+}  // namespace warpcheck::internal::gpu

@@ -10,30 +10,38 @@
 #include <utility>
 #include <vector>
 
-#include "gpu/cupti/library.h"
 #include "gpu/driver/cleanup.h"
 #include "gpu/driver/graph_contents.h"
+#include "gpu/watch/driver_call.h"
 
-namespace warpcheck::internal::gpu::cupti {
+namespace warpcheck::internal::gpu {
 
-// CUPTI patches a graph's kernels when the graph is instantiated, so it misses those of a graph
-// that was instantiated before counting began. This class keeps a copy of every instantiated graph,
-// repeats each update on it, and supplies a fresh twin to launch in the original's place.
+// Where NVIDIA's two tools for patching kernels differ about graphs.
+struct GraphQuirks {
+  // It runs a graph's kernel without the cluster size that the launch has set.
+  bool loses_cluster_sizes = false;
+  // A graph faults if its kernels were patched after it was instantiated. Otherwise such a graph
+  // only goes uncounted.
+  bool faults_if_patched_later = false;
+};
+
+// A graph's kernels are counted only if they were patched when the graph was instantiated, and that
+// may have been before counting began. This class keeps a copy of every instantiated graph, repeats
+// each update on it, and supplies a fresh twin to launch in the original's place.
 // It is not thread-safe.
 class GraphTwins {
  public:
-  explicit GraphTwins(const Driver& driver) : driver_(driver) {}
+  GraphTwins(const Driver& driver, GraphQuirks quirks) : driver_(driver), quirks_(quirks) {}
 
-  // Whether a driver function, by its name, makes, changes or destroys an instantiated graph.
-  static bool Follows(std::string_view function);
-
-  // Repeats such a call on the copy. Call it when the function has succeeded.
-  void Follow(CUpti_CallbackId id, const CUpti_CallbackData& call);
+  // Call these when a function has instantiated a graph, or has changed or destroyed such a one.
+  void FollowInstantiation(const DriverCall& call, bool is_patched);
+  void FollowChange(const DriverCall& call);
 
   // Returns what the graph launches. Throws an Error if there is no telling.
   GraphContents Contents(CUgraphExec exec);
 
-  // Returns what to launch in a graph's place. That is the graph itself if it could not be copied.
+  // Returns what to launch in a graph's place. That is the graph itself if it could not be copied,
+  // or an Error if it would then fault.
   CUgraphExec Twin(CUgraphExec exec, CUstream stream);
 
   // A twin belongs to one run, since it is patched or not according to that run.
@@ -61,19 +69,20 @@ class GraphTwins {
     Cleanup destroy_twin;
     std::optional<Queue> last_queue;  // Where the twin was last launched in this run.
     bool sets_cluster_sizes = false;  // An update with a graph that sets none keeps them.
+    bool is_patched = false;          // Its kernels have been patched since before it was made.
     std::string problem;              // Why it cannot be counted, if it cannot.
   };
 
-  void Instantiated(CUgraphExec exec, CUgraph graph, CUcontext context);
   void Copy(FollowedGraph& followed, CUgraph graph) const;
-  void Update(CUpti_CallbackId id, const CUpti_CallbackData& call, FollowedGraph& followed) const;
+  void Update(const DriverCall& call, FollowedGraph& followed) const;
   FollowedGraph& Countable(CUgraphExec exec);
   static void DestroyTwin(FollowedGraph& followed);
   static std::set<CUgraphNode> DisabledInCopy(const FollowedGraph& followed);
   static CUgraphNode CopyOf(const FollowedGraph& followed, CUgraphNode node);
 
   const Driver& driver_;
+  const GraphQuirks quirks_;
   std::map<CUgraphExec, FollowedGraph> followed_;
 };
 
-}  // namespace warpcheck::internal::gpu::cupti
+}  // namespace warpcheck::internal::gpu
