@@ -10,6 +10,7 @@ endif()
 find_package(CUDAToolkit 12.6 REQUIRED)
 list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 find_package(CUPTI REQUIRED)
+find_package(SanitizerAPI)
 find_package(Threads REQUIRED)
 
 # _warpcheck_require(package oldest_version target APT name CONDA name GIT repository tag

@@ -203,13 +203,20 @@ function(_warpcheck_make_driver_optional target result)
   set(${result} "$<${wanted}:${library}>" PARENT_SCOPE)
 endfunction()
 
-# warpcheck_enable(target [EXPECTATIONS dir])
+# warpcheck_enable(target [EXPECTATIONS dir] [ADDRESSES])
 #
-# Prepares a test executable, or a library that holds kernels, for measurement.
+# Prepares a test executable, or a library that holds kernels, for measurement. ADDRESSES has it
+# take the trace backend on a GPU. A library passes that on to each executable that links it.
 function(warpcheck_enable target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXPECTATIONS" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ADDRESSES" "EXPECTATIONS" "")
   _warpcheck_reject_stray_arguments(warpcheck_enable)
   _warpcheck_set_expectations(${target} "${arg_EXPECTATIONS}")
+  if(arg_ADDRESSES)
+    # framework/measure/backend_choice.cc looks for this symbol.
+    set(is_executable "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
+    target_link_options(${target} PUBLIC
+      "$<HOST_LINK:$<${is_executable}:LINKER:--defsym=warpcheck_wants_addresses=1>>")
+  endif()
 
   # -G implies line information, and nvcc warns when it is given both.
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _warpcheck_note_nvcc_options [[${target}]])")
@@ -274,14 +281,14 @@ function(_warpcheck_add_whole_suite test target)
   set_property(TEST "${test}" APPEND PROPERTY ENVIRONMENT_MODIFICATION WARPCHECK_WHOLE_SUITE=set:1)
 endfunction()
 
-# warpcheck_add_test(name SOURCES ... [LIBRARIES ...] [EXPECTATIONS dir] [ONE_PROCESS]
+# warpcheck_add_test(name SOURCES ... [LIBRARIES ...] [EXPECTATIONS dir] [ADDRESSES] [ONE_PROCESS]
 #                    [TEST_PREFIX prefix] [PROPERTIES name value ...])
 #
 # Builds a test executable and registers each of its tests with CTest. With ONE_PROCESS, it
 # registers the executable as one test.
 function(warpcheck_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg
-    "ONE_PROCESS" "EXPECTATIONS;TEST_PREFIX" "SOURCES;LIBRARIES;PROPERTIES")
+    "ADDRESSES;ONE_PROCESS" "EXPECTATIONS;TEST_PREFIX" "SOURCES;LIBRARIES;PROPERTIES")
   _warpcheck_reject_stray_arguments(warpcheck_add_test)
   if(NOT arg_SOURCES)
     message(FATAL_ERROR "warpcheck_add_test(${name}): SOURCES is required")
@@ -289,10 +296,14 @@ function(warpcheck_add_test name)
 
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE warpcheck::gtest_main ${arg_LIBRARIES})
+  set(options "")
+  if(arg_ADDRESSES)
+    set(options ADDRESSES)
+  endif()
   if(arg_EXPECTATIONS)
-    warpcheck_enable(${name} EXPECTATIONS "${arg_EXPECTATIONS}")
+    warpcheck_enable(${name} EXPECTATIONS "${arg_EXPECTATIONS}" ${options})
   else()
-    warpcheck_enable(${name})
+    warpcheck_enable(${name} ${options})
   endif()
   # Without this CTest would find no tests, and pass. Deferred, to reach the folder's scope.
   cmake_language(DEFER CALL enable_testing)

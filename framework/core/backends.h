@@ -24,22 +24,27 @@ struct BackendSpec {
   // So it needs no GPU and gives no times, and its one device has the architecture that
   // WARPCHECK_ARCH names, and no product name.
   bool runs_on_host = false;
-  // It counts the instructions that ptxas made, rather than the PTX. So it sees register spills,
-  // and takes source lines from the cubin's line table.
+  // It counts the instructions that ptxas made, rather than the PTX. So it takes source lines from
+  // the cubin's line table.
   bool sees_machine_code = false;
+  bool counts_spills = false;
   // It sees each lane's address, so it knows which lanes of an atomic collide.
   bool sees_addresses = false;
   // It needs CUPTI, and the permission to read the GPU's counters.
   bool reads_gpu_counters = false;
+  // It can count only in CUDA contexts that were made after it started.
+  bool must_start_first = false;
 };
 
 // Each row is X(factory, fields of BackendSpec...). The factory returns the process's Backend. Only
 // measure/backend_choice.cc expands that column, so this folder does not depend on the backends.
-// `auto` takes the first row that counts and that can run on the machine.
+// `auto` takes the first row that counts, and that suits the machine and the program.
 // clang-format off
 #define WARPCHECK_BACKENDS(X)                                                                     \
   X(gpu::cupti::GpuBackend, .name = "gpu",                                                        \
-    .counts = true, .sees_machine_code = true, .reads_gpu_counters = true)                        \
+    .counts = true, .sees_machine_code = true, .counts_spills = true, .reads_gpu_counters = true) \
+  X(gpu::trace::TraceBackend, .name = "trace", .baseline_folder = "trace",                        \
+    .counts = true, .sees_machine_code = true, .sees_addresses = true, .must_start_first = true)  \
   X(model::ModelBackend, .name = "model", .baseline_folder = "model",                             \
     .counts = true, .runs_on_host = true, .sees_addresses = true)                                 \
   X(nullptr, .name = "off")
@@ -59,10 +64,20 @@ constexpr BackendSpec BackendNamed(std::string_view name) {
 
 inline BackendSpec BackendOf(const Origin& origin) { return BackendNamed(origin.backend); }
 
-// Returns the backend that WARPCHECK_BACKEND=auto stands for.
-constexpr BackendSpec AutomaticBackend(bool machine_has_gpu) {
+// What WARPCHECK_BACKEND=auto goes by.
+struct Circumstances {
+  bool has_gpu = false;
+  bool avoids_counters = false;  // The process may not read them, and has another way to count.
+  bool wants_addresses = false;  // Its target was declared with ADDRESSES.
+};
+
+constexpr BackendSpec AutomaticBackend(const Circumstances& circumstances) {
   for (const BackendSpec& backend : kBackends) {
-    if (backend.counts && (machine_has_gpu || backend.runs_on_host)) return backend;
+    if (backend.counts && (circumstances.has_gpu || backend.runs_on_host) &&
+        !(circumstances.avoids_counters && backend.reads_gpu_counters) &&
+        (backend.sees_addresses || !circumstances.wants_addresses)) {
+      return backend;
+    }
   }
   return {};
 }

@@ -156,7 +156,8 @@ void RequireCosts(const Profile& profile, const Traffic& traffic, std::string_vi
   if (const Site* site = FindUnpriced(profile.measurement(), traffic)) {
     throw Error(fmt::format(
         "{} would be incomplete: {} has a cp.async.cg whose source size is the predicate P0, and "
-        "CUPTI miscounts the wavefronts of those ({}). Count it with WARPCHECK_BACKEND=model. To "
+        "CUPTI miscounts the wavefronts of those ({}). Count it with WARPCHECK_BACKEND=trace or "
+        "WARPCHECK_BACKEND=model. To "
         "go by the other instructions alone, use p.CountedOnly().",
         subject, ShortKernelName(site->kernel), Describe(profile.origin())));
   }

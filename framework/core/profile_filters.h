@@ -34,6 +34,7 @@ Measurement Narrow(const Measurement& from, const std::string& filter, const Kee
   std::erase_if(narrowed.sites, [&](const Site& site) { return !keep(site); });
   std::erase_if(narrowed.gaps, [&](const Gap& gap) { return !keep(gap); });
   for (KernelInfo& kernel : narrowed.kernels) {
+    std::erase_if(kernel.uncounted_instructions, [&](const Gap& gap) { return !keep(gap); });
     const auto keeps_local = [&](Kind kind) {
       return keep(Gap{.kernel = kernel.name, .space = Space::kLocal, .kind = kind});
     };

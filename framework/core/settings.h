@@ -49,6 +49,7 @@ struct Settings {
   // For GPUs.
   std::optional<std::uint64_t> device;
   std::optional<std::filesystem::path> cupti;
+  std::optional<std::filesystem::path> sanitizer;
   Seconds busy_timeout{60};
 
   // For baselines. The folders are as they were given, and are empty if unset.

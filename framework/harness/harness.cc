@@ -26,6 +26,10 @@ class LibraryHarness final : public Harness {
 
   bool RunsOnModel() const override { return ChosenBackendSpec().runs_on_host; }
 
+  bool LacksCounters() const override {
+    return Counts() && !ChosenBackendSpec().reads_gpu_counters;
+  }
+
   void PrepareForTests(const Runtime& runtime) const override {
     // Where CUDA calls pass through this library, the first of them prepares the backend. Waiting
     // for it leaves a death test free to fork before CUDA has started.

@@ -52,6 +52,13 @@ bool GoesToModel() {
   }
 }
 
+bool MustStartFirst() { return ChosenBackendSpec().must_start_first; }
+
+void PrepareOnce() {
+  static std::once_flag prepared;
+  std::call_once(prepared, PrepareBackend);
+}
+
 bool LoadsDeviceCode(std::string_view function) {
   return function.starts_with("cuModuleLoad") || function.starts_with("cuLibraryLoad") ||
          function.starts_with("cudaLibraryLoad");
@@ -96,6 +103,8 @@ void* RouteOfLoad(const char* file) noexcept {
       NoteBypass();  // No backend can be chosen yet, and the caller may keep the real driver.
     } else if (GoesToModel()) {
       return To(OpenModelAsDriver).target;
+    } else if (MustStartFirst()) {
+      PrepareOnce();
     }
   }
   return dlsym(RTLD_NEXT, "dlopen");
@@ -118,14 +127,9 @@ Route RouteOf(const char* name) noexcept {
     if (void* function = FindDriverDescriber(text)) return {function};
     return {.target = model::RefuseEntryPoint(text), .is_final = false};
   }
-  // CUPTI has to see graphs being made, even before main(). Its own threads may call the driver.
-  if (LibraryOf(name) != kDriverLibrary) {
-    static std::once_flag prepared;
-    std::call_once(prepared, [] {
-      const OwnDriverUse own;
-      PrepareBackend();
-    });
-  }
+  // A backend on a GPU has to see graphs being made, even before main(). CUPTI's own threads may
+  // call the driver, so its functions don't count.
+  if (LibraryOf(name) != kDriverLibrary || (text == "cuInit" && MustStartFirst())) PrepareOnce();
   return ToRealLibrary(name);
 }
 

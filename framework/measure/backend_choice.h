@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <driver_types.h>
@@ -11,6 +12,18 @@
 #include "core/backends.h"
 
 namespace warpcheck::internal {
+
+// The backend that WARPCHECK_BACKEND=auto stands for in this process.
+struct AutomaticChoice {
+  BackendSpec backend;
+  // A clause that says why it is not the first of the table, or nothing if it is.
+  std::string_view reason;
+
+  // Prints one line on standard error, if there is a reason.
+  void Announce() const;
+};
+
+AutomaticChoice ChooseAutomatically();
 
 // Returns the row that WARPCHECK_BACKEND selects. The first call that succeeds decides for the
 // process. Throws an Error for a bad setting.

@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/catalogue.h"
 #include "core/kernel_name.h"
@@ -34,9 +34,9 @@ std::string CountOfUnlisted(std::size_t count) {
   return count <= kMostListed ? "" : IndentedLine(fmt::format("and {} more", count - kMostListed));
 }
 
-std::string ListGroup(const SiteGroup& group) {
-  const auto& [frames, callers, doubt, name] = group.place;
-  std::string text = IndentedLine(DescribeGroup(group));
+std::string QuotePlace(const Place& place) {
+  const auto& [frames, callers, doubt, name] = place;
+  std::string text;
   for (std::size_t depth = 0; depth < frames.size(); ++depth) {
     if (depth > 0) text += IndentedLine("  inlined from " + ShortLocation(frames[depth]));
     text += QuotedSourceLine(frames[depth]);
@@ -79,6 +79,22 @@ std::string ListKernels(const Profile& profile, const Metric& metric, double ris
   return text + CountOfUnlisted(values.size());
 }
 
+// The copies of an instruction in an unrolled loop are listed once.
+std::string ListUncountedInstructions(const Profile& profile) {
+  std::vector<std::string> entries;
+  for (const KernelInfo& kernel : profile.kernels()) {
+    for (const Gap& gap : kernel.uncounted_instructions) {
+      const Place place = PlaceAlone(gap.stack);
+      std::string entry = IndentedLine(fmt::format("{}  {}  {}", ShortKernelName(kernel.name),
+                                                   place.name, gap.cause)) +
+                          QuotePlace(place);
+      if (std::ranges::find(entries, entry) == entries.end()) entries.push_back(std::move(entry));
+    }
+  }
+  const auto listed = std::span(entries).first(std::min(entries.size(), kMostListed));
+  return fmt::format("{}{}", fmt::join(listed, ""), CountOfUnlisted(entries.size()));
+}
+
 }  // namespace
 
 std::string ListGroups(std::span<const SiteGroup> groups,
@@ -88,7 +104,7 @@ std::string ListGroups(std::span<const SiteGroup> groups,
   std::ranges::transform(listed, cures.begin(), cure_for);
   std::string text;
   for (std::size_t i = 0; i < listed.size(); ++i) {
-    text += ListGroup(listed[i]);
+    text += IndentedLine(DescribeGroup(listed[i])) + QuotePlace(listed[i].place);
     // Neighbours with the same cure share it.
     const bool repeats = i + 1 < listed.size() && cures[i + 1] == cures[i];
     if (!cures[i].empty() && !repeats) text += IndentedLine(cures[i]);
@@ -119,6 +135,7 @@ std::string ExplainRise(const Profile& profile, std::string_view name, double ri
   }
   if (metric != nullptr && metric->from_footprint)
     return ListFootprint(profile, *metric->from_footprint);
+  if (name == "uncounted_instructions") return ListUncountedInstructions(profile);
   if (metric != nullptr && metric->from_kernels != nullptr)
     return ListKernels(profile, *metric, rise);
   if (profile.sites().empty()) return {};

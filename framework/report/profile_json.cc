@@ -43,6 +43,19 @@ void MemberUnless(auto& read, const char* key, T& field, std::type_identity_t<T>
   field = value.value_or(usual);
 }
 
+// The same for a list.
+template <typename T>
+void MemberUnlessEmpty(auto& write, const char* key, const std::vector<T>& list) {
+  write(key, list.empty() ? std::optional<std::vector<T>>() : list);
+}
+
+template <typename T>
+void MemberUnlessEmpty(auto& read, const char* key, std::vector<T>& list) {
+  std::optional<std::vector<T>> value;
+  read(key, value);
+  if (value) list = std::move(*value);
+}
+
 // A stack takes two members, of which the second is left out where the callers are certain. The
 // first overload of StackMembers is for writing, and the second for reading.
 using AlternativeStacks = std::optional<std::vector<std::vector<SourceLocation>>>;
@@ -81,6 +94,16 @@ void Members(auto& member, Tag<Origin>, auto& origin) {
   member("from_documented_rules", origin.from_documented_rules);
 }
 
+void Members(auto& member, Tag<Gap>, auto& gap) {
+  member("kernel", gap.kernel);
+  member("space", gap.space);
+  member("kind", gap.kind);
+  MemberUnless(member, "mechanism", gap.mechanism, Mechanism::kPlain);
+  member("cause", gap.cause);
+  StackMembers(member, gap.stack);
+  member("remedy", gap.remedy);
+}
+
 void Members(auto& member, Tag<KernelInfo>, auto& kernel) {
   member("name", kernel.name);
   member("symbol", kernel.symbol);
@@ -95,6 +118,7 @@ void Members(auto& member, Tag<KernelInfo>, auto& kernel) {
   member("theoretical_occupancy", kernel.theoretical_occupancy);
   member("threads_per_block", kernel.threads_per_block);
   member("host_memory_arguments", kernel.host_memory_arguments);
+  MemberUnlessEmpty(member, "uncounted_instructions", kernel.uncounted_instructions);
 }
 
 void Members(auto& member, Tag<Transfers>, auto& transfers) {
@@ -146,16 +170,6 @@ void Members(auto& member, Tag<Site>, auto& site) {
   member("sized", site.sized);
 }
 
-void Members(auto& member, Tag<Gap>, auto& gap) {
-  member("kernel", gap.kernel);
-  member("space", gap.space);
-  member("kind", gap.kind);
-  MemberUnless(member, "mechanism", gap.mechanism, Mechanism::kPlain);
-  member("cause", gap.cause);
-  StackMembers(member, gap.stack);
-  member("remedy", gap.remedy);
-}
-
 void Members(auto& member, Tag<BufferTraffic>, auto& buffer) {
   member("name", buffer.name);
   member("bytes", buffer.bytes);
@@ -163,20 +177,6 @@ void Members(auto& member, Tag<BufferTraffic>, auto& buffer) {
   member("load_footprint", buffer.load_footprint);
   member("store_footprint", buffer.store_footprint);
   member("sites", buffer.sites);
-}
-
-// The buffers are left out where none was named. The first overload is for writing, and the second
-// for reading.
-using NamedBuffers = std::optional<std::vector<BufferTraffic>>;
-
-void BuffersMember(auto& write, const std::vector<BufferTraffic>& buffers) {
-  write("buffers", buffers.empty() ? NamedBuffers() : buffers);
-}
-
-void BuffersMember(auto& read, std::vector<BufferTraffic>& buffers) {
-  NamedBuffers named;
-  read("buffers", named);
-  if (named) buffers = std::move(*named);
 }
 
 void Members(auto& member, Tag<SimulatedMachine>, auto& machine) {
@@ -204,7 +204,7 @@ void Members(auto& member, Tag<ProfileDocument>, auto& document) {
   member("counters", document.measurement.counters);
   member("simulated_machine", document.measurement.simulated_machine);
   member("transfers", document.measurement.transfers);
-  BuffersMember(member, document.measurement.buffers);
+  MemberUnlessEmpty(member, "buffers", document.measurement.buffers);
   MemberUnless(member, "is_of_one_buffer", document.measurement.is_of_one_buffer, false);
   member("filters", document.measurement.filters);
   member("warnings", document.measurement.warnings);

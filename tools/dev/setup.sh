@@ -137,6 +137,29 @@ set_up_cutlass() {
   conda_environment cutlass cutlass=4.3.5 && export CUTLASS_ROOT=$cache/cutlass
 }
 
+# The trace backend is built only with the Compute Sanitizer API, which many toolkits leave out. Its
+# wheel is NVIDIA's own, and conda-forge lacks some versions.
+set_up_sanitizer_api() {
+  local toolkit release prefix
+  toolkit=$(dirname "$(realpath "$CUDACXX")")/..
+  [[ -z ${SanitizerAPI_ROOT:-} && ! -d $toolkit/compute-sanitizer/include ]] || return 0
+  release=$("$CUDACXX" --version | grep -oP 'release \K[0-9.]+')
+  prefix=$cache/sanitizer-api-$release
+  if ! at_least "$release" 13.0; then
+    conda_environment "sanitizer-api-$release" cuda-sanitizer-api=12.9 || return
+    export SanitizerAPI_ROOT=$prefix
+    return
+  fi
+  if [[ ! -d $prefix/nvidia ]]; then
+    $offline && say "missing from $prefix, by its PyPI name: nvidia-cuda-sanitizer-api" && return 1
+    python3 -m pip --version &>/dev/null || apt_install python3-pip || return
+    say "installing nvidia-cuda-sanitizer-api $release from PyPI into $prefix"
+    python3 -m pip install --quiet --no-deps --target "$prefix" \
+      "nvidia-cuda-sanitizer-api==$release.*" || return
+  fi
+  export SanitizerAPI_ROOT=$prefix/nvidia/cu${release%.*}
+}
+
 # ccache, and what a few tests need. CMake disables a test whose tool is missing, which CI
 # does not accept.
 set_up_test_tools() {
@@ -149,6 +172,7 @@ set_up_test_tools() {
   python3 -c 'import yaml' 2>/dev/null || { apt_install python3-yaml && python3 -c 'import yaml'; } ||
     complete=false
   set_up_cutlass || complete=false
+  set_up_sanitizer_api || complete=false
   $complete && return
   [[ -z ${CI:-} ]] || die "could not install the tools that the tests need"
   say "going on without the tests that need those"

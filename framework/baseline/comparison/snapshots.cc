@@ -326,8 +326,7 @@ std::vector<MetricDifference> CompareTotals(const Snapshot& before, const Snapsh
 }  // namespace
 
 Snapshot SnapshotOf(const Profile& profile) {
-  Snapshot snapshot{.profile = profile,
-                    .counts_spills = BackendOf(profile.origin()).sees_machine_code};
+  Snapshot snapshot{.profile = profile, .counts_spills = BackendOf(profile.origin()).counts_spills};
   for (const std::string& metric : profile.Metrics())
     snapshot.entry.expectations.push_back(ExpectAgain(metric, profile[metric]));
   for (const auto& [metric, value] : ValuesOfBuffers(profile))

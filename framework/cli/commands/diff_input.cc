@@ -41,8 +41,8 @@ DiffInput ReadFileInput(const std::string& path) {
   const BackendSpec backend = BackendOfFolder(fs::absolute(path).parent_path().filename().native());
   RunsByTest tests;
   for (const auto& [key, entry] : baselines.architecture.entries)
-    tests[key][""].push_back({.snapshot = {.entry = *baselines.Lookup(key),
-                                           .counts_spills = backend.sees_machine_code}});
+    tests[key][""].push_back(
+        {.snapshot = {.entry = *baselines.Lookup(key), .counts_spills = backend.counts_spills}});
   const std::string device =
       backend.baseline_folder.empty() ? path : fmt::format("{}: {}", backend.name, path);
   return {.is_file = true, .devices = {{device, std::move(tests)}}};

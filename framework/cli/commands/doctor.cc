@@ -12,7 +12,10 @@
 #include "core/settings.h"
 #include "core/text.h"
 #include "gpu/cupti/diagnosis.h"
+#include "gpu/driver/counter_permission.h"
 #include "gpu/driver/installed_gpus.h"
+#include "gpu/trace/trace_backend.h"
+#include "measure/backend_choice.h"
 #include "model/device/architecture.h"
 
 namespace warpcheck::internal::cli {
@@ -21,7 +24,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kKernelModuleVersion = "/proc/driver/nvidia/version";
-constexpr const char* kKernelModuleParameters = "/proc/driver/nvidia/params";
 
 // Long enough for a test next door to hand the counters over.
 constexpr Seconds kBusyTimeout{2};
@@ -67,27 +69,32 @@ std::optional<std::string> LineAfter(const fs::path& file, std::string_view pref
 }
 
 // Goes through everything that the chosen backend needs from this machine, and notes a Finding for
-// each. It measures nothing, but takes the GPU's counters for a moment to prove that it can.
+// each. It measures nothing, but takes the GPU's counters for a moment, or loads the patches, to
+// prove that it can. One process cannot do both.
 class MachineCheck {
  public:
   explicit MachineCheck(Settings settings)
       : settings_(std::move(settings)),
         has_gpu_(gpu::MachineHasGpu()),
-        backend_(settings_.backend.value_or(AutomaticBackend(has_gpu_))) {}
+        backend_(settings_.backend.value_or(automatic_.backend)) {}
 
   std::vector<Finding> Run() && {
     CheckBackend();
     CheckModelSettings();
     const bool has_driver = CheckDriver();
     const bool has_cupti = CheckCupti();
-    if (has_driver) CheckGpus(has_cupti);
-    CheckRivals();
+    const bool has_sanitizer = CheckSanitizer();
+    if (has_driver) CheckGpus(IsTracing() ? has_sanitizer : has_cupti);
+    if (has_driver) CheckPermission();
+    if (!IsTracing()) CheckRivals();
     return std::move(findings_);
   }
 
   const BackendSpec& backend() const { return backend_; }
 
  private:
+  bool IsTracing() const { return backend_.sees_addresses && !backend_.runs_on_host; }
+
   Health HealthWithoutCounters() const {
     if (backend_.reads_gpu_counters) return Health::kProblem;
     return has_gpu_ ? Health::kWarning : Health::kFine;
@@ -105,10 +112,9 @@ class MachineCheck {
   }
 
   void CheckBackend() {
-    const BackendSpec automatic = AutomaticBackend(has_gpu_);
-    std::string text = fmt::format("auto takes {}", automatic.name);
-    if (automatic.runs_on_host)
-      text += ", which runs the kernels on the CPU, since there is no GPU";
+    std::string text = fmt::format("auto takes {}", automatic_.backend.name);
+    if (automatic_.backend.runs_on_host) text += ", which runs the kernels on the CPU";
+    if (!automatic_.reason.empty()) text += fmt::format(", since {}", automatic_.reason);
     if (settings_.backend)
       text = fmt::format("{}, from WARPCHECK_BACKEND; {}", backend_.name, text);
     findings_.push_back({Health::kFine, "backend", text});
@@ -156,7 +162,15 @@ class MachineCheck {
     return Try("CUPTI", HealthWithoutCounters(), [&] { return gpu::cupti::CuptiPath(settings_); });
   }
 
-  void CheckGpus(bool has_cupti) {
+  bool CheckSanitizer() {
+    if (!has_gpu_ && !IsTracing()) return false;
+    return Try("Sanitizer", IsTracing() ? Health::kProblem : Health::kWarning,
+               [&] { return gpu::trace::SanitizerPath(settings_); });
+  }
+
+  // `has_library` says whether CUPTI was found or, under trace, the Sanitizer API.
+  void CheckGpus(bool has_library) {
+    const Health without_gpu = IsTracing() ? Health::kProblem : HealthWithoutCounters();
     const std::uint64_t chosen = settings_.device.value_or(0);
     const std::vector<Origin> gpus = gpu::VisibleGpus();
     for (std::size_t device = 0; device < gpus.size(); ++device) {
@@ -164,23 +178,36 @@ class MachineCheck {
       findings_.push_back({Health::kFine, fmt::format("GPU {}", device),
                            fmt::format("{}, {}, {}", gpu.device, gpu.arch,
                                        FormatCount(gpu.sm_count, "multiprocessor"))});
-      if (!has_cupti) continue;
-      Try("counters", device == chosen ? HealthWithoutCounters() : Health::kWarning, [&] {
-        return fmt::format("permitted and free, on chip {}",
-                           gpu::cupti::ProveCounters(settings_, device));
-      });
+      if (!has_library) continue;
+      Try(IsTracing() ? "patches" : "counters", device == chosen ? without_gpu : Health::kWarning,
+          [&] { return Prove(static_cast<int>(device)); });
     }
     if (chosen >= gpus.size()) {
       findings_.push_back(
-          {HealthWithoutCounters(), "device",
+          {without_gpu, "device",
            fmt::format("There is no GPU {}. Set WARPCHECK_DEVICE to one of those above.", chosen)});
     }
-    if (const auto admin_only = LineAfter(kKernelModuleParameters, "RmProfilingAdminOnly:")) {
-      findings_.push_back({Health::kFine, "permission",
-                           *admin_only == "0"
-                               ? "the driver lets every user read the counters"
-                               : "the driver lets only privileged users read the counters"});
+  }
+
+  std::string Prove(int device) const {
+    if (!IsTracing()) {
+      return "permitted and free, on chip " + gpu::cupti::ProveCounters(settings_, device);
     }
+    gpu::trace::ProvePatches(device);
+    return "loaded";
+  }
+
+  void CheckPermission() {
+    using enum gpu::CounterPermission;
+    const gpu::CounterPermission permission = gpu::ReadCounterPermission();
+    if (permission == kUnknown) return;
+    std::string text = "the driver lets every user read the counters";
+    if (permission != kForEveryone) {
+      text =
+          fmt::format("the driver lets only privileged users read the counters, and this one is {}",
+                      permission == kDenied ? "not" : "one");
+    }
+    findings_.push_back({Health::kFine, "permission", text});
   }
 
   void CheckRivals() {
@@ -202,6 +229,7 @@ class MachineCheck {
 
   const Settings settings_;
   const bool has_gpu_;
+  const AutomaticChoice automatic_ = ChooseAutomatically();
   const BackendSpec backend_;
   std::vector<Finding> findings_;
 };

@@ -16,6 +16,7 @@
 #include "core/command_line.h"
 #include "core/settings.h"
 #include "gpu/driver/installed_gpus.h"
+#include "measure/backend_choice.h"
 #include "model/device/architecture.h"
 
 namespace warpcheck::internal::cli {
@@ -23,15 +24,14 @@ namespace {
 
 BackendSpec BackendForRun(const Settings& settings) {
   if (settings.arch) model::ChooseArchitecture(*settings.arch, {});  // It throws for a bad one.
-  const BackendSpec backend =
-      settings.backend ? *settings.backend : AutomaticBackend(gpu::MachineHasGpu());
+  const AutomaticChoice choice =
+      settings.backend ? AutomaticChoice{.backend = *settings.backend} : ChooseAutomatically();
+  const BackendSpec& backend = choice.backend;
   if (!backend.counts) {
     throw Error("The backend is off, so nothing can be counted. Unset WARPCHECK_BACKEND.");
   }
   if (!backend.runs_on_host) gpu::DriverCudaVersion();  // It throws if there is no GPU.
-  if (backend.runs_on_host && !settings.backend) {
-    std::fputs("warpcheck: this machine has no GPU, so the backend is the CPU model.\n", stderr);
-  }
+  choice.Announce();
   return backend;
 }
 

@@ -40,6 +40,12 @@ std::optional<double> LargestUncountedSpill(std::span<const KernelInfo> kernels)
   return static_cast<double>(largest);
 }
 
+std::optional<double> UncountedInstructions(std::span<const KernelInfo> kernels) {
+  std::size_t instructions = 0;
+  for (const KernelInfo& kernel : kernels) instructions += kernel.uncounted_instructions.size();
+  return static_cast<double>(instructions);
+}
+
 // Returns the most of a resource that any kernel uses, or nothing if that of one is not known.
 template <std::optional<std::uint64_t> KernelInfo::* kResource>
 std::optional<double> Largest(std::span<const KernelInfo> kernels) {
@@ -89,9 +95,16 @@ std::vector<Metric> LaunchMetrics() {
        .metric_class = MetricClass::kLaunch,
        .edition = 2,
        .unit = "bytes",
-       .meaning = "The most that a thread spills under the model, which cannot count that traffic. "
-                  "A GPU counts it as local",
+       .meaning = "The most that a thread spills under the model or trace, which cannot count that "
+                  "traffic. The gpu backend counts it as local",
        .from_kernels = LargestUncountedSpill},
+      {.name = "uncounted_instructions",
+       .metric_class = MetricClass::kLaunch,
+       .edition = 2,
+       .unit = "instructions",
+       .meaning = "Memory instructions in the kernels' code that trace cannot count, other than "
+                  "spills. The other backends have none",
+       .from_kernels = UncountedInstructions},
       {.name = "unpriced_async_copies",
        .metric_class = MetricClass::kLaunch,
        .edition = 2,
@@ -111,7 +124,7 @@ std::vector<Metric> LaunchMetrics() {
        .edition = 2,
        .unit = "requests",
        .meaning =
-           "Global loads, stores and atomics that reach such memory. Only the model can tell",
+           "Global loads, stores and atomics that reach such memory. It takes addresses to tell",
        .modelled = SumOf({Space::kGlobal, std::nullopt}, HostRequests),
        .is_exact_with_addresses = true},
       {.name = "bytes_copied",

@@ -21,8 +21,8 @@ constexpr std::string_view kBankReads = "bank_reads";
 
 [[noreturn]] void RefuseCounter(std::string_view name, std::string_view why, const Origin& origin) {
   throw Error(fmt::format(
-      "{} cannot be counted ({}): {}. Begin the test with WARPCHECK_REQUIRE_GPU(), so that it "
-      "runs only on a GPU.",
+      "{} cannot be counted ({}): {}. Begin the test with WARPCHECK_REQUIRE_COUNTERS(), so that it "
+      "runs only where a GPU's counters can be read.",
       name, Describe(origin), why));
 }
 

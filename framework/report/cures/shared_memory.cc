@@ -22,7 +22,8 @@ namespace {
 constexpr U64 kLongestStrideInRow = 32;
 
 constexpr std::string_view kConsecutive = "give consecutive threads consecutive elements";
-constexpr std::string_view kTryUnderModel = "WARPCHECK_BACKEND=model tries paddings and swizzles";
+constexpr std::string_view kTryUnderModel =
+    "the trace and model backends try paddings and swizzles";
 
 std::string NameConflict(const Site& site) {
   const double times_ideal = static_cast<double>(site.transactions) /

@@ -207,7 +207,7 @@ class BenchmarkTest(unittest.TestCase):
     def test_bad_flags_run_nothing(self) -> None:
         for flag, words in {
             "--warpcheck_bakend=gpu": "Did you mean --warpcheck_backend?",
-            "--warpcheck_backend=cpu": "one of: auto, gpu, model, off",
+            "--warpcheck_backend=cpu": "one of: auto, gpu, trace, model, off",
             "--other": "unrecognized command-line flag: --other",
             "--benchmark_filter=None": "Failed to match",
         }.items():

@@ -152,8 +152,14 @@ TEST(Backends, ThatCountEachHaveTheirOwnNameAndFolder) {
 }
 
 TEST(Backends, AutoTakesTheGpuIfThereIsOne) {
-  EXPECT_EQ(AutomaticBackend(/*machine_has_gpu=*/true).name, "gpu");
-  EXPECT_EQ(AutomaticBackend(/*machine_has_gpu=*/false).name, "model");
+  EXPECT_EQ(AutomaticBackend({.has_gpu = true}).name, "gpu");
+  EXPECT_EQ(AutomaticBackend({.has_gpu = false}).name, "model");
+}
+
+TEST(Backends, AutoTakesTraceForAddressesOrWhereCountersAreDenied) {
+  EXPECT_EQ(AutomaticBackend({.has_gpu = true, .avoids_counters = true}).name, "trace");
+  EXPECT_EQ(AutomaticBackend({.has_gpu = true, .wants_addresses = true}).name, "trace");
+  EXPECT_EQ(AutomaticBackend({.avoids_counters = true, .wants_addresses = true}).name, "model");
 }
 
 TEST(Settings, RejectWhatTheyCannotMean) {

@@ -56,7 +56,7 @@ TEST(Explanation, ListsTheWorstFiveAndSharesACure) {
   EXPECT_THAT(text, Not(HasSubstr("copy.cu:2 ")));
   EXPECT_EQ(text.substr(text.find("2-way")),
             "2-way conflict: the counts do not show which layout would cure it; "
-            "WARPCHECK_BACKEND=model tries paddings and swizzles\n"
+            "the trace and model backends try paddings and swizzles\n"
             "    and 2 more");
 }
 

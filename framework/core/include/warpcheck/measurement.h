@@ -24,6 +24,18 @@ struct Origin {
   bool from_documented_rules = false;
 };
 
+// Traffic that is known to have happened, but that no site counts. A metric that it would have
+// added to is an Error, rather than a number that is too low.
+struct Gap {
+  std::string kernel;
+  Space space = Space::kGlobal;
+  Kind kind = Kind::kLoad;
+  std::string cause;  // A noun phrase: "register spills".
+  Stack stack;
+  std::optional<std::string> remedy;  // Sentences that say how else to count it, if there is a way.
+  Mechanism mechanism = Mechanism::kPlain;
+};
+
 // What is known of one kernel, over all of its launches. A backend leaves unset what it cannot
 // tell.
 struct KernelInfo {
@@ -45,6 +57,9 @@ struct KernelInfo {
   std::optional<std::uint64_t> threads_per_block;
   // How many of its launches' arguments were pointers to pinned or registered host memory.
   std::optional<std::uint64_t> host_memory_arguments;
+  // The instructions of its code that the backend cannot count, whether they ran or not. They are
+  // among the measurement's gaps too, but CountedOnly() leaves them here, for a baseline to guard.
+  std::vector<Gap> uncounted_instructions;
 };
 
 // What the work moved with copies and memsets, which are not kernels and have no sites.
@@ -53,18 +68,6 @@ struct Transfers {
   std::uint64_t bytes_set = 0;
   // A function that the work called and whose bytes are not counted, if there was one.
   std::optional<std::string> uncounted_call;
-};
-
-// Traffic that is known to have happened, but that no site counts. A metric that it would have
-// added to is an Error, rather than a number that is too low.
-struct Gap {
-  std::string kernel;
-  Space space = Space::kGlobal;
-  Kind kind = Kind::kLoad;
-  std::string cause;  // A noun phrase: "register spills".
-  Stack stack;
-  std::optional<std::string> remedy;  // Sentences that say how else to count it, if there is a way.
-  Mechanism mechanism = Mechanism::kPlain;
 };
 
 // The traffic on a buffer that Options::Buffer has named.

@@ -38,6 +38,8 @@ class Harness {
   virtual bool Counts() const = 0;
   // Whether kernels run on the CPU.
   virtual bool RunsOnModel() const = 0;
+  // Whether the backend counts, but not with the GPU's counters.
+  virtual bool LacksCounters() const = 0;
 
   // Before the first test, makes sure that the backend will see every CUDA call, and selects the
   // device that WARPCHECK_DEVICE or CTest names, if either does.
