@@ -82,9 +82,14 @@ std::string ExplainDifferences(const Profile& gpu, const Profile& model) {
     text += fmt::format("  {}: gpu {}, model {}\n", metric, ValueText(gpu, metric),
                         ValueText(model, metric));
   }
+  return text + ExplainLines(gpu, model);
+}
+
+std::string ExplainLines(const Profile& gpu, const Profile& other) {
+  std::string text;
   std::map<Place, std::pair<Counts, Counts>> places;
   for (const Site& site : gpu.sites()) Add(places[PlaceOf(site)].first, site);
-  for (Site site : model.sites()) {
+  for (Site site : other.sites()) {
     // A GPU has only the requests of these.
     if (site.mechanism == Mechanism::kTma || site.mechanism == Mechanism::kConstant) {
       site.width = 0;
@@ -98,7 +103,7 @@ std::string ExplainDifferences(const Profile& gpu, const Profile& model) {
     text += fmt::format("  {}:{}  {} {}  {}\n", file, line,
                         mechanism == Mechanism::kPlain ? Name(space) : Name(mechanism), Name(kind),
                         internal::SourceText({WARPCHECK_SOURCE_DIR "/" + file, line}).value_or(""));
-    text += CountsText("gpu", counts.first) + CountsText("model", counts.second);
+    text += CountsText("gpu", counts.first) + CountsText(other.backend(), counts.second);
   }
   return text;
 }

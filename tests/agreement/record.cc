@@ -44,6 +44,21 @@ Stack Portable(const Stack& stack) {
   return Stack(std::move(frames));
 }
 
+// Breaks lines down to the level of a site, so that records are small and their diffs readable.
+std::string Print(const Json& json, int depth = 0) {
+  if (!json.is_structured() || json.empty() || depth == 3) return json.dump();
+  std::string text = json.is_array() ? "[" : "{";
+  for (const auto& item : json.items()) {
+    text += fmt::format("\n{}{}{},", std::string(depth + 1, ' '),
+                        json.is_array() ? "" : Json(item.key()).dump() + ": ",
+                        Print(item.value(), depth + 1));
+  }
+  text.back() = '\n';
+  return text + std::string(depth, ' ') + (json.is_array() ? "]" : "}");
+}
+
+}  // namespace
+
 // Unrolling repeats an instruction many times over. Summing the copies changes no metric.
 Profile Condense(const Profile& profile) {
   Measurement measurement = profile.measurement();
@@ -71,30 +86,20 @@ Profile Condense(const Profile& profile) {
     sum.lines += site.lines;
     sum.lanes += site.lanes;
     sum.collisions += site.collisions;
+    sum.host_requests += site.host_requests;
   }
   for (Gap& gap : measurement.gaps) gap.stack = Portable(gap.stack);
   return Profile(std::move(measurement));
 }
 
-// Breaks lines down to the level of a site, so that records are small and their diffs readable.
-std::string Print(const Json& json, int depth = 0) {
-  if (!json.is_structured() || json.empty() || depth == 3) return json.dump();
-  std::string text = json.is_array() ? "[" : "{";
-  for (const auto& item : json.items()) {
-    text += fmt::format("\n{}{}{},", std::string(depth + 1, ' '),
-                        json.is_array() ? "" : Json(item.key()).dump() + ": ",
-                        Print(item.value(), depth + 1));
-  }
-  text.back() = '\n';
-  return text + std::string(depth, ' ') + (json.is_array() ? "]" : "}");
+Record Run(const Case& which) {
+  if (which.set != "hopper") return Run(which, Options());
+  return Run(which, Options().Counters({"tma_load_transactions", "tma_store_transactions"}));
 }
 
-}  // namespace
-
-Record Run(const Case& which) {
+Record Run(const Case& which, Options options) {
   std::optional<Context> context;
-  Options options = Options().BeforeEachRun([&] { context.emplace(); });
-  if (which.set == "hopper") options.Counters({"tma_load_transactions", "tma_store_transactions"});
+  options.BeforeEachRun([&] { context.emplace(); });
   Record record{.compiler = CudaCompiler(),
                 .profile = Condense(Measure([&] { which.body(*context); }, options))};
   for (const Output& output : context->DownloadOutputs()) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <warpcheck/options.h>
 #include <warpcheck/profile.h>
 
 #include "agreement/case.h"
@@ -19,8 +20,12 @@ struct Record {
   Profile profile;  // Its paths name no machine, and its alike sites are summed.
 };
 
-// Runs the case on the chosen backend.
+// Runs the case on the chosen backend, with the counters that its record has, or with these.
 Record Run(const Case& which);
+Record Run(const Case& which, Options options);
+
+// Returns a Profile as a Record holds it.
+Profile Condense(const Profile& profile);
 
 std::filesystem::path RecordPath(const std::filesystem::path& folder, const Case& which);
 

@@ -3,7 +3,7 @@
 
 warpcheck_add_test(buffers_test
   SOURCES buffers_test.cc copies_test.cc kernels.cu
-  PROPERTIES LABELS programs)
+  ADDRESSES PROPERTIES LABELS programs)
 _warpcheck_own_target(buffers_test)
 target_compile_options(buffers_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 target_include_directories(buffers_test

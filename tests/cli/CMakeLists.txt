@@ -23,7 +23,8 @@ find_program(CHROMIUM NAMES chromium chromium-browser google-chrome)
 find_program(ACTIONLINT actionlint)
 set(python "${CMAKE_COMMAND}" -E env
   "CLI=$<TARGET_FILE:warpcheck_cli>" "SAMPLE=$<TARGET_FILE:cli_sample>"
-  "SCRIPTED=$<TARGET_FILE:cli_scripted>"
+  "SCRIPTED=$<TARGET_FILE:cli_scripted>" "WITH_ADDRESSES=$<TARGET_FILE:buffers_test>"
+  "HAS_TRACE=$<BOOL:${SanitizerAPI_FOUND}>"
   "FAKE_NVIDIA=$<TARGET_FILE:fake_nvidia>" "CHROMIUM=${CHROMIUM}" "ACTIONLINT=${ACTIONLINT}"
   "${Python3_EXECUTABLE}" -B)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pty
+import re
 import shutil
 import subprocess
 import unittest
@@ -87,6 +88,18 @@ class Doctor(ProjectTest):
                 )
         self.assertIn("Set WARPCHECK_DEVICE", self.doctor(2, 1, WARPCHECK_DEVICE="1"))
 
+    def test_denied_counters_lead_to_trace(self) -> None:
+        text = self.doctor(2, FAKE_COUNTER_STATUS=NO_PERMISSION)
+        self.assertIn("WARPCHECK_BACKEND=trace", text)
+
+    def test_trace_needs_the_sanitizer_api_and_no_counters(self) -> None:
+        machine = {"WARPCHECK_SANITIZER": "/absent/sanitizer.so", "FAKE_COUNTER_STATUS": BUSY}
+        text = self.doctor(2, 1, WARPCHECK_BACKEND="trace", **machine)
+        self.assertEqual(re.findall(r"problem +(\w+)", text), ["Sanitizer"])
+        has_trace = os.environ["HAS_TRACE"] == "1"
+        self.assertIn("WARPCHECK_SANITIZER" if has_trace else "SanitizerAPI_ROOT", text)
+        self.assertRegex(self.doctor(2, 1, **machine), "warning +Sanitizer")
+
     def test_does_not_wait_out_a_busy_gpu(self) -> None:
         text = self.doctor(2, FAKE_COUNTER_STATUS=BUSY, WARPCHECK_BUSY_TIMEOUT="100000")
         self.assertIn("dcgmi profile --pause", text)
@@ -102,7 +115,22 @@ class Doctor(ProjectTest):
             self.assertIn(f"nv-hostengine is running, as process {process.pid}", self.doctor(0))
 
     def test_bad_setting(self) -> None:
-        self.assertIn("auto, gpu, model, off", self.doctor(2, WARPCHECK_BACKEND="cpu"))
+        self.assertIn("auto, gpu, trace, model, off", self.doctor(2, WARPCHECK_BACKEND="cpu"))
+
+
+class AutomaticBackend(unittest.TestCase):
+    def announcements(self, program: str, gpus: int) -> list[str]:
+        variables = environment(**fake_machine(gpus), WARPCHECK_SANITIZER="/absent/sanitizer.so")
+        done = subprocess.run(
+            [os.environ[program]], env=variables, capture_output=True, text=True, check=False
+        )
+        return re.findall(r"warpcheck: (.*the backend is .*)", done.stderr)
+
+    def test_addresses_take_trace_on_a_gpu(self) -> None:
+        self.assertEqual(
+            self.announcements("WITH_ADDRESSES", gpus=1),
+            ["the target is declared with ADDRESSES, so the backend is trace."],
+        )
 
 
 class Metrics(ProjectTest):

@@ -6,6 +6,7 @@
 
 #include "hopper_gemms.h"
 #include "programs/program_test.h"
+#include "support/tracing.h"
 
 namespace warpcheck::test {
 namespace {
@@ -107,6 +108,7 @@ class CutlassOnHopper : public KernelTest, public ::testing::WithParamInterface<
 };
 
 TEST_P(CutlassOnHopper, GemmWithWholeTiles) {
+  SKIP_UNDER_TRACE("tensor copies");
   const GemmCase& gemm = GetParam();
   const HopperTiling tile = TilingOf(gemm.schedule);
   const auto [m, n, k] = kWhole;
@@ -145,7 +147,9 @@ TEST_P(CutlassOnHopper, GemmWithWholeTiles) {
 TEST_P(CutlassOnHopper, GemmWithPartialTiles) {
   const int tile_n = TilingOf(GetParam().schedule).n;
   const Profile p = MeasureGemm({.m = 200, .n = 216, .k = 104});
-  EXPECT_WGMMA_REQUESTS(p, 256 / 16 * (256 / tile_n) * (128 / 16));
+  const int products = 256 / 16 * (256 / tile_n) * (128 / 16);
+  EXPECT_WGMMA_REQUESTS(p, products);
+  EXPECT_WGMMA_WAVEFRONTS(p, products * (16 + tile_n / 4) / 4);
 }
 
 // The blocks of a cluster share one read of an operand, by a multicast.

@@ -52,7 +52,7 @@ def extract(folder: Path) -> None:
 
 
 def without_backend(text: str) -> str:
-    return re.sub(r"\((gpu|model): [^)]*\)|a (gpu|model) Profile", "", text)
+    return re.sub(r"\((gpu|trace|model): [^)]*\)|a (gpu|trace|model) Profile", "", text)
 
 
 def expect(program: str, failure: str | None, **variables: str) -> None:

@@ -7,6 +7,7 @@
 #include <cuda_fp16.h>
 
 #include "driver/driver_test.h"
+#include "support/tracing.h"
 
 namespace warpcheck::test {
 namespace {
@@ -156,10 +157,11 @@ TEST_F(Triton, MatmulWithWgmma) {
 TEST_F(Triton, MatmulWithTensorDescriptors) {
   if (major != 9) GTEST_SKIP() << "wgmma needs sm_90.";
   const Profile p = Multiply(TritonKernel("matmul_tma.ptx", "matmul_tma"));
+  EXPECT_WGMMA_REQUESTS(p.Only("dot"), kSteps * kWarps * kStep / 16);
+  if (IsGapOfTrace(p, "tma_load_requests")) return;
   EXPECT_TMA_LOAD_REQUESTS(p.Only("a"), kSteps);
   EXPECT_TMA_LOAD_REQUESTS(p.Only("b"), kSteps);
   EXPECT_TMA_STORE_REQUESTS(p.Only("c"), kTiles);
-  EXPECT_WGMMA_REQUESTS(p.Only("dot"), kSteps * kWarps * kStep / 16);
 }
 
 }  // namespace

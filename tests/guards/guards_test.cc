@@ -132,7 +132,7 @@ INSTANTIATE_TEST_SUITE_P(, Guards, testing::ValuesIn(Cases()),
                          [](const auto& each) { return each.param.kernel; });
 
 TEST_P(Guards, GiveTheHardwaresCountOrAGap) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   cudaDeviceProp device{};
   CheckCuda(cudaGetDeviceProperties(&device, 0));
   const int capability = device.major * 10 + device.minor;

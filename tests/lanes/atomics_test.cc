@@ -118,11 +118,11 @@ TEST_F(GlobalAtomics, OnHalvesCollideInTheirWord) {
   EXPECT_GLOBAL_ATOMIC_LANES(p, 32 + 16);
 }
 
-TEST_F(GlobalAtomics, HaveTheirCollisionsUnaskedOnlyUnderTheModel) {
+TEST_F(GlobalAtomics, HaveTheirCollisionsUnaskedOnlyWhereAddressesAreSeen) {
   const DeviceArray<unsigned> elements(kElements);
   const DeviceArray<int> indices = LaneIndices(InScatteredPairs);
   const Profile p = Measure([&] { AddToElements(elements.data(), indices.data()); });
-  if (p.backend() == "model") {
+  if (p.backend() != "gpu") {
     EXPECT_GLOBAL_ATOMIC_COLLISIONS(p.Only("add"), 16);
   } else {
     EXPECT_THAT([&] { p["global_atomic_collisions"]; },

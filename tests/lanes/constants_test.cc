@@ -9,6 +9,7 @@
 #include "lanes/kernels.h"
 #include "lanes/lane_indices.h"
 #include "support/tagged_line.h"
+#include "support/tracing.h"
 
 namespace warpcheck::test {
 namespace {
@@ -36,6 +37,8 @@ unsigned Checksum(int words, const std::function<unsigned(int)>& word_at) {
 
 class ConstantLoads : public KernelTest {
  protected:
+  void SetUp() override { SKIP_UNDER_TRACE("indexed loads from constant memory"); }
+
   static Profile Count(const std::function<void()>& work) {
     return Measure(work, Options().Counters({"constant_load_transactions"}));
   }

@@ -53,7 +53,7 @@ class GraphNodes : public RuntimeApi {
     CheckCuda(launch());
     CheckCuda(cudaDeviceSynchronize());
     std::vector<int> unmeasured = seen.ToHost();
-    if (unmeasured.at(1) > 1 && !internal::RunsOnModel()) {
+    if (unmeasured.at(1) > 1 && !internal::LacksCounters()) {
       EXPECT_THAT([&] { Measure(launch); }, FailsWith("a launch sets its cluster size"));
     } else {
       EXPECT_KERNEL_LAUNCHES(Measure(launch), 1);

@@ -103,7 +103,7 @@ TEST_F(Model, CountsBankReadsAndRefusesCountersThatItLacks) {
   EXPECT_EQ(Measure(bump, Options().Counters({"bank_reads"}))["bank_reads"], 64);
   for (const char* counter : {"dram_write_transactions", "bank_writes", kLoadSectors}) {
     EXPECT_THAT(FailureOf(bump, Options().Counters({counter})),
-                AllOf(HasSubstr(counter), HasSubstr("WARPCHECK_REQUIRE_GPU()")));
+                AllOf(HasSubstr(counter), HasSubstr("WARPCHECK_REQUIRE_COUNTERS()")));
   }
 }
 
@@ -270,7 +270,7 @@ TEST(ModelProcess, FollowsItsSettingsAndRejectsBadOnes) {
       {"WARPCHECK_ARCH=sm_91 WARPCHECK_BACKEND=gpu", "no architecture \"sm_91\""},
       {"WARPCHECK_ARCH=sm_70", "newer than sm_70"},
       {"WARPCHECK_SM_COUNT=0", "Set it to a number from 1"},
-      {"WARPCHECK_BACKEND=cpu", "one of: auto, gpu, model, off"},
+      {"WARPCHECK_BACKEND=cpu", "one of: auto, gpu, trace, model, off"},
   };
   for (const auto& [setting, cause] : settings) {
     const Outcome outcome = Probe("Probe.Measures", std::string("PROBE_OUTSIDE_MAIN=1 ") + setting);

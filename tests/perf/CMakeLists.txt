@@ -41,6 +41,16 @@ target_include_directories(many_launches PRIVATE "${warpcheck_SOURCE_DIR}/tests"
 target_link_libraries(many_launches PRIVATE warpcheck::kernels)
 warpcheck_enable(many_launches)
 
+add_executable(large_kernels large_kernels.cc)
+_warpcheck_own_target(large_kernels)
+target_include_directories(large_kernels PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+target_link_libraries(large_kernels PRIVATE warpcheck::kernels)
+warpcheck_enable(large_kernels)
+if(TARGET CUDA::cublas AND EXISTS "${CUDAToolkit_TARGET_DIR}/include/cublas_v2.h")
+  target_link_libraries(large_kernels PRIVATE CUDA::cublas)
+  target_compile_definitions(large_kernels PRIVATE WARPCHECK_HAVE_CUBLAS)
+endif()
+
 add_executable(versus_event_loop versus_event_loop.cc)
 _warpcheck_own_target(versus_event_loop)
 target_include_directories(versus_event_loop PRIVATE "${warpcheck_SOURCE_DIR}/tests")

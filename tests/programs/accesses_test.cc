@@ -7,6 +7,7 @@
 #include "programs/library_kernels.h"
 #include "programs/program_test.h"
 #include "support/tagged_line.h"
+#include "support/tracing.h"
 
 namespace warpcheck::test {
 namespace {
@@ -147,9 +148,10 @@ TEST_F(Textures, FetchesStayOutOfThePlainMetrics) {
   const Profile p = Measure([&] { ReadTexture(out.data(), texture); });
   CheckCuda(cudaDestroyTextureObject(texture));
   ExpectOutput(1);
-  EXPECT_TEXTURE_REQUESTS(p, kThreads / 32);
   EXPECT_GLD_TRANSACTIONS(p, 0);
   EXPECT_GST_TRANSACTIONS(p, kSectors);
+  if (IsGapOfTrace(p, "texture_requests")) return;
+  EXPECT_TEXTURE_REQUESTS(p, kThreads / 32);
 }
 
 class BulkCopies : public ProgramTest {};
@@ -161,7 +163,7 @@ TEST_F(BulkCopies, LoadsStayOutOfThePlainMetrics) {
   EXPECT_TMA_LOAD_REQUESTS(p, kBlocks);
   EXPECT_GLD_TRANSACTIONS(p, 0);
   EXPECT_GST_TRANSACTIONS(p, kSectors);
-  if (p.backend() == "model") {
+  if (p.backend() != "gpu") {
     EXPECT_TMA_LOAD_TRANSACTIONS(p, kSectors);
   } else {
     EXPECT_THAT([&] { p["tma_load_transactions"]; }, FailsWith("Counters("));

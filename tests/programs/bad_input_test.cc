@@ -29,7 +29,7 @@ TEST_F(BadInput, AnUnknownMetricGetsTheNearestName) {
 }
 
 TEST_F(BadInput, AnUnknownRawCounterGetsTheNearestName) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   EXPECT_THAT(Measuring("l1tex__data_bank_raeds.sum"), FailsWith("l1tex__data_bank_reads"));
   EXPECT_METRIC(Measure([&] { Read(1); }, Options().Counters({kLoadSectors})), kLoadSectors,
                 ::testing::Eq(kSectors));
@@ -53,7 +53,7 @@ TEST_F(BadInput, AnExceptionFromTheWorkReachesTheCaller) {
 }
 
 TEST_F(BadInput, AnExceptionFromALaterPassReachesTheCaller) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   const Options counters = Options().Counters({kLoadSectors});
   int runs = 0;
   const auto work = [&] {

@@ -32,7 +32,7 @@ TEST(Cublas, SaxpyReadsBothVectorsAndWritesOne) {
 
 // cuBLAS chooses the tiling, so the hardware's own count stands in for a closed form.
 TEST(Cublas, SgemmAgreesWithTheHardware) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   constexpr int kSide = 256;
   constexpr float kOne = 1;
   constexpr float kZero = 0;

@@ -111,7 +111,7 @@ TEST_F(Graphs, CapturedButNeverLaunchedIsNoKernel) {
 }
 
 TEST_F(Graphs, WithHardwareCounters) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   const Executable executable = Instantiate(Capture(/*with_memset=*/false));
   const Profile p =
       Measure([&] { Launch(executable); }, Options().Counters({kLoadSectors, kStoreSectors}));
@@ -122,7 +122,7 @@ TEST_F(Graphs, WithHardwareCounters) {
 
 // The hardware counts a graph as a whole, so it would count the memset too.
 TEST_F(Graphs, WithHardwareCountersAndAMemsetAreRefused) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   const Executable executable = Instantiate(Capture());
   const Options counters = Options().Counters({kStoreSectors});
   EXPECT_THAT([&] { Measure([&] { Launch(executable); }, counters); },

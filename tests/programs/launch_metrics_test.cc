@@ -104,7 +104,7 @@ TEST_F(LaunchMetrics, NoticeInputInHostMemory) {
     Read(1);
   });
   EXPECT_HOST_MEMORY_ARGUMENTS(p, 1);
-  if (p.backend() == "model") {
+  if (p.backend() != "gpu") {
     EXPECT_HOST_MEMORY_REQUESTS(p.Loads(), kWarps);
     EXPECT_HOST_MEMORY_REQUESTS(p.Stores(), 0);
   } else {

@@ -224,7 +224,7 @@ TEST_F(Devices, AfterAReset) {
 }
 
 TEST_F(Devices, AfterAResetWithHardwareCounters) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   for (int round = 0; round < 2; ++round) {
     {
       const auto data = Floats(kThreads, 0);

@@ -35,7 +35,7 @@ TEST_F(Runs, CopiesAndMemsetsAreNotCounted) {
 }
 
 TEST_F(Runs, CopiesAndMemsetsAreNotCountedByTheHardware) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   const Profile p =
       Measure([&] { ReadAmongCopies(); }, Options().Counters({kLoadSectors, kStoreSectors}));
   EXPECT_METRIC(p, kLoadSectors, Eq(2 * kSectors));
@@ -43,7 +43,7 @@ TEST_F(Runs, CopiesAndMemsetsAreNotCountedByTheHardware) {
 }
 
 TEST_F(Runs, TheHardwareCountsMoreLaunchesThanOneBatchHolds) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   constexpr int kLaunches = 600;
   const auto work = [&] {
     for (int i = 0; i < kLaunches; ++i) ReadAmongCopies();
@@ -60,7 +60,7 @@ TEST_F(Runs, BeforeEachRunComesFirstAndIsNotCounted) {
 }
 
 TEST_F(Runs, BeforeEachRunRestoresTheInputsForEveryPass) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   const Profile p = IncrementFromFive(Options().Counters(
       {kStoreSectors, "bank_reads", "bank_writes", "lsu_requests", "l2_read_transactions",
        "l2_write_transactions", "dram_read_transactions", "l1_hit_rate", "l2_hit_rate"}));
@@ -73,7 +73,7 @@ TEST_F(Runs, BeforeEachRunRestoresTheInputsForEveryPass) {
 class HardwareCounters : public ProgramTest {};
 
 TEST_F(HardwareCounters, L2StartsColdUnlessItIsToBeWarm) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   constexpr int kFloats = 1 << 17;  // Both arrays fit the smallest L2.
   const auto from = Floats(kFloats, 1);
   const auto to = Floats(kFloats, 0);
@@ -84,7 +84,7 @@ TEST_F(HardwareCounters, L2StartsColdUnlessItIsToBeWarm) {
 }
 
 TEST_F(HardwareCounters, RawNamesAreSummedOverLaunches) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   constexpr int kLaunches = 40;
   const auto work = [&] {
     for (int i = 0; i < kLaunches; ++i) Read(4);
@@ -95,7 +95,7 @@ TEST_F(HardwareCounters, RawNamesAreSummedOverLaunches) {
 }
 
 TEST_F(HardwareCounters, DifferentSetsTakeTurns) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   for (int round = 0; round < 2; ++round) {
     const Profile loads = Measure([&] { Read(2); }, Options().Counters({kLoadSectors}));
     EXPECT_METRIC(loads, kLoadSectors, Eq(2 * kSectors));
@@ -108,7 +108,7 @@ TEST_F(HardwareCounters, DifferentSetsTakeTurns) {
 }
 
 TEST_F(HardwareCounters, ARateNeedsExactlyOneLaunch) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   const Options rate = Options().Counters({"l1_hit_rate"});
   const auto twice = [&] {
     Read(0);

@@ -34,7 +34,7 @@ TEST_F(Separable, ItsCallersTakeTurnsInAndOutOfMeasurements) {
 }
 
 TEST_F(Separable, AGraphOfItsCallersIsRefusedOnAGpu) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   const auto stream = NewStream();
   Graph graph = CaptureGraph(stream.get(), [&] {
     First(stream.get());

@@ -16,7 +16,8 @@ using ::testing::HasSubstr;
 constexpr Walk kDown32{.lanes = 32, .goes_down = true};
 constexpr Walk kDown16{.lanes = 16, .goes_down = true};
 constexpr const char* kNeedsAddresses =
-    "the counts do not show which layout would cure it; WARPCHECK_BACKEND=model tries paddings and "
+    "the counts do not show which layout would cure it; the trace and model backends try paddings "
+    "and "
     "swizzles";
 
 class Cures : public ReportTest {

@@ -34,7 +34,7 @@ TEST_P(EveryKernel, RepeatsExactly) {
   const Profile first = MeasureAndVerify(workload);
   EXPECT_KERNEL_LAUNCHES(first, 1);
 
-  const int runs = first.backend() == "gpu" ? 100 : 3;
+  const int runs = internal::RunsOnModel() ? 3 : 100;
   for (int run = 2; run <= runs; ++run) {
     ASSERT_EQ(Values(Measure(workload.launch)), Values(first)) << "run " << run;
   }
@@ -48,7 +48,8 @@ TEST_P(EveryKernel, MatchesItsBaseline) {
   if (std::stoi(arch.substr(arch.find('_') + 1)) < GetParam().oldest_gpu) {
     GTEST_SKIP() << arch << " could not run it";
   }
-  EXPECT_BASELINE(profile);
+  // trace cannot count all of these kernels' instructions, but guards how many it cannot.
+  EXPECT_BASELINE(profile.backend() == "trace" ? profile.CountedOnly() : profile);
 }
 
 INSTANTIATE_TEST_SUITE_P(, EveryKernel,

@@ -52,7 +52,7 @@ TEST_F(LogicalAndPhysical, TransactionsDoNotDependOnTheBlockSize) {
 }
 
 TEST_F(LogicalAndPhysical, RereadDataComesFromDramOnce) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   constexpr int kFloats = 1 << 17;  // With the output, it fits the smallest L2.
   const Profile p = MeasureAndVerify(RereadWorkload(kFloats, 256),
                                      Options().Counters({"dram_read_transactions"}));
@@ -71,7 +71,7 @@ TEST_F(LogicalAndPhysical, APrivateTableIsNoGlobalTraffic) {
 
 // At 1 KiB each, the tables of the resident threads are several times the size of L2.
 TEST_F(LogicalAndPhysical, LocalTrafficReachesDram) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   constexpr int kManyThreads = 1 << 19;
   constexpr int kSectors = kManyThreads / kFloatsPerSector;
   const Profile p = MeasureAndVerify(PrivateTableWorkload(kManyThreads),
@@ -183,7 +183,7 @@ TEST_F(Spill, ChangesNoGlobalMetric) {
 
 // ptxas chooses what to spill, but at least the words that 32 registers can't hold.
 TEST_F(Spill, GoesThroughLocalMemory) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   constexpr int kLeastSectors = 4 * (kernels::kMixWords - 32) * kWarps;
   const Profile p = MeasureAndVerify("mix_spilling");
   EXPECT_REGISTERS_PER_THREAD(p, Lt(kernels::kMixWords));

@@ -4,6 +4,7 @@
 #include <warpcheck/kernels/kernels.h>
 
 #include "selftest/measure_workload.h"
+#include "support/tracing.h"
 
 namespace warpcheck::test {
 namespace {
@@ -17,6 +18,7 @@ constexpr int kLookups = kWarps * kernels::kLookupsPerThread;
 class Lookup : public KernelTest {};
 
 TEST_F(Lookup, InConstantMemoryTakesATurnForEachAddress) {
+  SKIP_UNDER_TRACE("indexed loads from constant memory");
   for (const int spread : {1, 4, 32}) {
     SCOPED_TRACE(spread);
     const Profile p = MeasureAndVerify(LookupWorkload(TableMemory::kConstant, spread),

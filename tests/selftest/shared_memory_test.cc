@@ -5,6 +5,7 @@
 #include <warpcheck/kernels/kernels.h>
 
 #include "selftest/measure_workload.h"
+#include "support/tracing.h"
 
 namespace warpcheck::test {
 namespace {
@@ -47,12 +48,13 @@ class Banks : public KernelTest, public ::testing::WithParamInterface<BankCase> 
 
 TEST_P(Banks, WavefrontsAndBankReads) {
   const BankCase& each = GetParam();
-  const Profile p =
-      MeasureAndVerify(BanksWorkload(each.width, each.stride), Options().Counters({"bank_reads"}));
+  const Profile p = MeasureAndVerify(BanksWorkload(each.width, each.stride),
+                                     IsTraced() ? Options() : Options().Counters({"bank_reads"}));
   EXPECT_SHARED_LOAD_REQUESTS(p, kBankLoads);
   EXPECT_SHARED_LOAD_TRANSACTIONS(p, each.wavefronts * kBankLoads);
   EXPECT_SHARED_LOAD_IDEAL_TRANSACTIONS(p, each.ideal * kBankLoads);
   EXPECT_BANK_CONFLICTS(p, (each.wavefronts - each.ideal) * kBankLoads);
+  if (IsTraced()) return;  // It has no hardware counters.
   EXPECT_BANK_READS(p, each.bank_reads * kBankLoads);
 }
 
@@ -62,7 +64,7 @@ INSTANTIATE_TEST_SUITE_P(, Banks, ::testing::ValuesIn(kBankCases),
 class Broadcast : public KernelTest {};
 
 TEST_F(Broadcast, MakesAsManyRequestsAndFarFewerBankReads) {
-  WARPCHECK_REQUIRE_GPU();
+  WARPCHECK_REQUIRE_COUNTERS();
   const Options counters = Options().Counters({"lsu_requests", "bank_reads"});
   const Profile consecutive = MeasureAndVerify("banks_consecutive", counters);
   const Profile broadcast = MeasureAndVerify("banks_broadcast", counters);

@@ -5,6 +5,7 @@
 #include <warpcheck/kernels/kernels.h>
 
 #include "selftest/measure_workload.h"
+#include "support/tracing.h"
 
 namespace warpcheck::test {
 namespace {
@@ -27,14 +28,16 @@ class TmaCopy : public KernelTest {
 
 TEST_F(TmaCopy, MakesOneRequestForEachBoxAndNoPlainOnes) {
   const Profile p = MeasureAndVerify("tma_wide_boxes");
-  EXPECT_TMA_LOAD_REQUESTS(p.Only("tma-load"), kBoxes);
-  EXPECT_TMA_STORE_REQUESTS(p.Only("tma-store"), kBoxes);
   EXPECT_GLD_REQUESTS(p, 0);
   EXPECT_GST_REQUESTS(p, 0);
   EXPECT_SHARED_STORE_REQUESTS(p, 0);
+  if (IsGapOfTrace(p, "tma_load_requests") && IsGapOfTrace(p, "tma_store_requests")) return;
+  EXPECT_TMA_LOAD_REQUESTS(p.Only("tma-load"), kBoxes);
+  EXPECT_TMA_STORE_REQUESTS(p.Only("tma-store"), kBoxes);
 }
 
 TEST_F(TmaCopy, RowsOfWholeSectorsMoveEachOnce) {
+  SKIP_UNDER_TRACE("tensor copies");
   for (const int box_columns : {8, 128}) {
     SCOPED_TRACE(box_columns);
     const Profile p = WithSectors(TmaCopyWorkload(kSide, kSide, box_columns));
@@ -44,6 +47,7 @@ TEST_F(TmaCopy, RowsOfWholeSectorsMoveEachOnce) {
 }
 
 TEST_F(TmaCopy, RowsOfHalfASectorMoveEachTwice) {
+  SKIP_UNDER_TRACE("tensor copies");
   constexpr int kRows = 2 * kSide;  // As many as such a box has.
   const Profile p = WithSectors(TmaCopyWorkload(kRows, kSide / 2, /*box_columns=*/4));
   EXPECT_TMA_LOAD_REQUESTS(p, kBoxes);
@@ -52,6 +56,7 @@ TEST_F(TmaCopy, RowsOfHalfASectorMoveEachTwice) {
 }
 
 TEST_F(TmaCopy, OnlyALoadPaysForThePartOfABoxOutsideTheMatrix) {
+  SKIP_UNDER_TRACE("tensor copies");
   const Profile p = WithSectors(TmaCopyWorkload(kSide, kSide, /*box_columns=*/256));
   EXPECT_TMA_LOAD_REQUESTS(p, 2 * kBoxes);
   EXPECT_TMA_LOAD_TRANSACTIONS(p, 2 * kSectors);

@@ -5,6 +5,7 @@
 #include <warpcheck/kernels/tma_matmul.h>
 
 #include "selftest/measure_workload.h"
+#include "support/tracing.h"
 
 namespace warpcheck::test {
 namespace {
@@ -35,6 +36,7 @@ TEST_F(TmaMatmul, WgmmaCostsTheSameInEitherLayout) {
 }
 
 TEST_F(TmaMatmul, ASwizzledTileIsOneBoxOfWholeSectors) {
+  SKIP_UNDER_TRACE("tensor copies");
   const Profile p =
       MeasureAndVerify("matmul_tma_swizzled", Options().Counters({"tma_load_transactions"}));
   EXPECT_TMA_LOAD_REQUESTS(p.Only("boxes"), 2 * kSteps);
@@ -42,6 +44,7 @@ TEST_F(TmaMatmul, ASwizzledTileIsOneBoxOfWholeSectors) {
 }
 
 TEST_F(TmaMatmul, AnUnswizzledOneIsEightBoxesOfHalfSectors) {
+  SKIP_UNDER_TRACE("tensor copies");
   const Profile p =
       MeasureAndVerify("matmul_tma_unswizzled", Options().Counters({"tma_load_transactions"}));
   EXPECT_TMA_LOAD_REQUESTS(p.Only("boxes"), 8 * 2 * kSteps);
@@ -50,6 +53,7 @@ TEST_F(TmaMatmul, AnUnswizzledOneIsEightBoxesOfHalfSectors) {
 
 // unswizzled.py runs this, with a folder for its baseline.
 TEST_F(TmaMatmul, DISABLED_MatchesABaselineOfItsOwn) {
+  SKIP_UNDER_TRACE("tensor copies");
   const bool is_swizzled = std::getenv("UNSWIZZLED") == nullptr;
   EXPECT_BASELINE(MeasureAndVerify(is_swizzled ? "matmul_tma_swizzled" : "matmul_tma_unswizzled"));
 }
