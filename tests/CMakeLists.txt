@@ -1,5 +1,16 @@
 include(GoogleTest)
 
+# Compiles a test's host code as quickly as it can be: unoptimised, and with the C++ sources as one
+# translation unit, so that gMock is parsed once. Device code is optimised as usual.
+function(_warpcheck_test_target target)
+  _warpcheck_own_target(${target})
+  _warpcheck_compile_together(${target})
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-O0> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
+  target_include_directories(${target} PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+  target_compile_definitions(${target} PRIVATE WARPCHECK_TESTS_DIR="${warpcheck_SOURCE_DIR}/tests")
+endfunction()
+
 # libwarpcheck.so exports no private name. So a test that uses one links the code itself, in one of
 # two ways, and never loads the library as well: the two would each have their own state.
 #

@@ -10,19 +10,14 @@ function(_warpcheck_adoption_test name script)
   set_tests_properties(Adoption.${name} PROPERTIES LABELS cli)
 endfunction()
 
-function(_warpcheck_adoption_target target)
-  _warpcheck_own_target(${target})
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-endfunction()
-
 add_library(adoption_kernels OBJECT kernels.cu)
 warpcheck_enable(adoption_kernels)
-_warpcheck_adoption_target(adoption_kernels)
+_warpcheck_test_target(adoption_kernels)
 
 add_executable(adoption_tests tests.cc)
 target_link_libraries(adoption_tests PRIVATE adoption_kernels GTest::gtest_main)
 warpcheck_enable(adoption_tests)
-_warpcheck_adoption_target(adoption_tests)
+_warpcheck_test_target(adoption_tests)
 _warpcheck_adoption_test(Guard guard_test.py "TESTS=$<TARGET_FILE:adoption_tests>")
 
 find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
@@ -33,10 +28,10 @@ endif()
 
 add_library(adoption_main OBJECT program.cc)
 target_link_libraries(adoption_main PUBLIC CUDA::toolkit Threads::Threads ${CMAKE_DL_LIBS})
-_warpcheck_adoption_target(adoption_main)
+_warpcheck_test_target(adoption_main)
 add_library(adoption_compressed_kernels OBJECT kernels.cu)
 target_compile_options(adoption_compressed_kernels PRIVATE -Xfatbin=-compress-all)
-_warpcheck_adoption_target(adoption_compressed_kernels)
+_warpcheck_test_target(adoption_compressed_kernels)
 
 # One program that the model can run, and two that it cannot.
 set(shared adoption_kernels CUDA::cudart)
@@ -59,7 +54,7 @@ endforeach()
 add_library(adoption_eager_library SHARED eager_library.cu)
 target_compile_options(adoption_eager_library PRIVATE --no-compress)
 set_target_properties(adoption_eager_library PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
-_warpcheck_adoption_target(adoption_eager_library)
+_warpcheck_test_target(adoption_eager_library)
 add_executable(adoption_eager_program)
 target_link_libraries(adoption_eager_program PRIVATE adoption_main adoption_kernels CUDA::cudart
   -Wl,--push-state,--no-as-needed adoption_eager_library -Wl,--pop-state)

@@ -1,9 +1,9 @@
 # The model against what a GPU did with the same kernels. See README.md.
 
 # The records are an sm_90 GPU's, so the kernels are built for that alone, and alike in every build
-# type. Host code only sets cases up, and compiles sooner unoptimised.
+# type.
 function(_warpcheck_agreement_target target)
-  _warpcheck_own_target(${target})
+  _warpcheck_test_target(${target})
   _warpcheck_use_internals(${target})
   warpcheck_enable(${target})
   get_target_property(type ${target} TYPE)
@@ -11,12 +11,10 @@ function(_warpcheck_agreement_target target)
     _warpcheck_embed_library(${target})
   endif()
   set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90)
-  target_compile_options(${target} PRIVATE
-    $<$<COMPILE_LANGUAGE:CXX>:-O0> "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0;-DNDEBUG>")
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-DNDEBUG>)
   target_compile_definitions(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX>:WARPCHECK_SOURCE_DIR="${warpcheck_SOURCE_DIR}">
     $<$<COMPILE_LANGUAGE:CXX>:WARPCHECK_NVCC_VERSION="${CMAKE_CUDA_COMPILER_VERSION}">)
-  target_include_directories(${target} PRIVATE "${warpcheck_SOURCE_DIR}/tests")
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endfunction()
 

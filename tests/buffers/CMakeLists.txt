@@ -4,11 +4,9 @@
 warpcheck_add_test(buffers_test
   SOURCES buffers_test.cc copies_test.cc kernels.cu
   ADDRESSES PROPERTIES LABELS programs)
-_warpcheck_own_target(buffers_test)
-target_compile_options(buffers_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+_warpcheck_test_target(buffers_test)
 target_include_directories(buffers_test
-  PRIVATE "${warpcheck_SOURCE_DIR}/tests" "${warpcheck_SOURCE_DIR}/kernels")
-target_compile_definitions(buffers_test PRIVATE WARPCHECK_TESTS_DIR="${warpcheck_SOURCE_DIR}/tests")
+  PRIVATE "${warpcheck_SOURCE_DIR}/kernels")
 target_link_libraries(buffers_test PRIVATE warpcheck::kernels)
 target_compile_options(buffers_test PRIVATE
   $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-suppress-async-bulk-multicast-advisory-warning>)

@@ -3,10 +3,8 @@
 warpcheck_add_test(caches_test
   SOURCES caches_test.cc kernels.cu
   PROPERTIES LABELS programs ENVIRONMENT WARPCHECK_BACKEND=model)
-_warpcheck_own_target(caches_test)
+_warpcheck_test_target(caches_test)
 set_target_properties(caches_test PROPERTIES CUDA_ARCHITECTURES 90a)
-target_compile_options(caches_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-target_include_directories(caches_test PRIVATE "${warpcheck_SOURCE_DIR}/tests")
 
 find_package(Python3 3.9 COMPONENTS Interpreter)
 if(Python3_FOUND)
@@ -24,16 +22,15 @@ endif()
 # type. CUTLASS's are those of its own tests, since they are slow to compile.
 add_library(cache_corpus STATIC corpus/cub.cu corpus/cutlass.cc corpus/gathers.cu corpus/rereads.cu
   corpus/rows.cu corpus/stencils.cu corpus/streams.cu corpus/tiles.cu)
-_warpcheck_own_target(cache_corpus)
+_warpcheck_test_target(cache_corpus)
 warpcheck_enable(cache_corpus)
 set_target_properties(cache_corpus PROPERTIES CUDA_ARCHITECTURES 90)
-target_compile_options(cache_corpus PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>
-  PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0;-DNDEBUG>")
+target_compile_options(cache_corpus PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-DNDEBUG>)
 target_include_directories(cache_corpus PUBLIC "${warpcheck_SOURCE_DIR}/tests")
 target_link_libraries(cache_corpus PUBLIC CUDA::cudart cutlass_gemm cutlass_hopper_gemms)
 
 add_executable(cache_recorder recorder.cc)
-_warpcheck_own_target(cache_recorder)
+_warpcheck_test_target(cache_recorder)
 warpcheck_enable(cache_recorder)
 target_link_libraries(cache_recorder PRIVATE cache_corpus)
 

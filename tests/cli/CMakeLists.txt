@@ -1,14 +1,12 @@
 # The warpcheck command, run as a user runs it, on results that the model has just made.
 
 add_executable(cli_sample sample.cc)
-_warpcheck_own_target(cli_sample)
-target_compile_options(cli_sample PRIVATE -O0)
+_warpcheck_test_target(cli_sample)
 target_link_libraries(cli_sample PRIVATE warpcheck::gtest_main selftest_workloads)
 warpcheck_enable(cli_sample)
 
 add_executable(cli_scripted scripted.cc)
-_warpcheck_own_target(cli_scripted)
-target_compile_options(cli_scripted PRIVATE -O0)
+_warpcheck_test_target(cli_scripted)
 target_link_libraries(cli_scripted PRIVATE warpcheck::gtest_main warpcheck::kernels)
 warpcheck_enable(cli_scripted)
 

@@ -9,11 +9,10 @@ if(NOT CUTLASS_INCLUDE_DIR)
 endif()
 
 function(_warpcheck_cutlass_target target architectures)
-  _warpcheck_own_target(${target})
-  target_include_directories(${target} PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+  _warpcheck_test_target(${target})
   target_include_directories(${target} SYSTEM PRIVATE "${CUTLASS_INCLUDE_DIR}")
   target_compile_options(${target} PRIVATE
-    $<$<COMPILE_LANGUAGE:CXX>:-O0> "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-DNDEBUG>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-DNDEBUG>")
   set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
 endfunction()
 
@@ -50,7 +49,6 @@ endif()
 add_library(cutlass_hopper_gemms STATIC hopper_gemms.cu)
 warpcheck_enable(cutlass_hopper_gemms)
 _warpcheck_cutlass_target(cutlass_hopper_gemms 90a)
-target_compile_options(cutlass_hopper_gemms PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
 
 warpcheck_add_test(cutlass_hopper_test SOURCES hopper_test.cc LIBRARIES cutlass_hopper_gemms
   PROPERTIES LABELS cutlass)

@@ -23,7 +23,7 @@ foreach(file IN LISTS files)
     target_link_libraries(docs_${name} PRIVATE warpcheck::gtest_main)
   endif()
   warpcheck_enable(docs_${name})
-  _warpcheck_own_target(docs_${name})
+  _warpcheck_test_target(docs_${name})
   # The oldest architecture's PTX runs everywhere, and one architecture compiles in half the time.
   set_target_properties(docs_${name} PROPERTIES CUDA_ARCHITECTURES 75)
   add_test(NAME Docs.${name} COMMAND ${examples} ${check} $<TARGET_FILE:docs_${name}>)

@@ -2,10 +2,9 @@
 
 warpcheck_add_test(reports_test SOURCES cures_test.cc kernels.cu libraries_test.cc
   PROPERTIES LABELS programs)
-_warpcheck_own_target(reports_test)
-target_compile_options(reports_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+_warpcheck_test_target(reports_test)
 target_compile_definitions(reports_test PRIVATE WARPCHECK_REPORTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-target_include_directories(reports_test PRIVATE "${warpcheck_SOURCE_DIR}/tests" named)
+target_include_directories(reports_test PRIVATE named)
 
 # The two ways in which a build makes a folder a library's.
 target_include_directories(reports_test SYSTEM PRIVATE system)

@@ -7,8 +7,7 @@ target_link_libraries(selftest_workloads PUBLIC warpcheck::kernels)
 
 # tests/regressions links these tests with edited kernels too.
 add_library(selftest_every_kernel OBJECT every_kernel_test.cc)
-_warpcheck_own_target(selftest_every_kernel)
-target_compile_options(selftest_every_kernel PRIVATE -O0)
+_warpcheck_test_target(selftest_every_kernel)
 target_link_libraries(selftest_every_kernel PUBLIC selftest_workloads warpcheck::warpcheck)
 
 # Regressions only, since we have baselines for few GPUs. On any other, each test says so and passes.
@@ -18,8 +17,7 @@ warpcheck_add_test(selftest
   LIBRARIES selftest_every_kernel
   EXPECTATIONS "${warpcheck_SOURCE_DIR}/expectations"
   PROPERTIES LABELS selftest ENVIRONMENT WARPCHECK_BASELINE=regressions)
-_warpcheck_own_target(selftest)
-target_compile_options(selftest PRIVATE -O0)
+_warpcheck_test_target(selftest)
 target_compile_definitions(selftest PRIVATE WARPCHECK_KERNELS_DIR="${warpcheck_SOURCE_DIR}/kernels")
 
 # The model's baselines are checked strictly, for each architecture that this build has PTX for.
@@ -40,7 +38,7 @@ foreach(arch IN LISTS model_architectures)
 endforeach()
 
 add_executable(run_workloads run_workloads.cc)
-_warpcheck_own_target(run_workloads)
+_warpcheck_test_target(run_workloads)
 target_link_libraries(run_workloads PRIVATE selftest_workloads)
 warpcheck_enable(run_workloads)
 

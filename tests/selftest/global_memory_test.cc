@@ -13,9 +13,7 @@ using kernels::CachePolicy;
 using ::testing::Gt;
 using ::testing::Lt;
 
-constexpr int kWarps = kThreads / 32;
 constexpr int kFloatsPerSector = 8;
-constexpr int kMatrixWarps = kSide * kSide / 32;
 constexpr int kMatrixSectors = kSide * kSide / kFloatsPerSector;
 
 class Matmul : public KernelTest {};

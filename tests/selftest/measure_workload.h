@@ -8,6 +8,9 @@
 
 namespace warpcheck::test {
 
+inline constexpr int kWarps = kThreads / 32;
+inline constexpr int kMatrixWarps = kSide * kSide / 32;
+
 // No test counts the accesses of a kernel that computed the wrong thing.
 inline Profile MeasureAndVerify(const Workload& workload, const Options& options = {}) {
   Profile profile = Measure(workload.launch, options);

@@ -12,7 +12,6 @@ namespace {
 using kernels::ScatterMethod;
 using kernels::TableMemory;
 
-constexpr int kWarps = kThreads / 32;
 constexpr int kLookups = kWarps * kernels::kLookupsPerThread;
 
 class Lookup : public KernelTest {};

@@ -12,9 +12,6 @@ namespace {
 
 using ::testing::Ge;
 
-constexpr int kWarps = kThreads / 32;
-constexpr int kMatrixWarps = kSide * kSide / 32;
-
 // What one warp's load costs.
 struct BankCase {
   int width;

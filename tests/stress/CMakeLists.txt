@@ -2,7 +2,7 @@
 
 foreach(program counter_spread keep_busy soak)
   add_executable(${program} ${program}.cc)
-  _warpcheck_own_target(${program})
+  _warpcheck_test_target(${program})
   target_link_libraries(${program} PRIVATE selftest_workloads)
   warpcheck_enable(${program})
 endforeach()

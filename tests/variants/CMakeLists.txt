@@ -1,15 +1,13 @@
 # One program, compiled in each of nvcc's modes, and measured by whichever backend the machine has.
 
 add_library(variant_tests OBJECT variants_test.cc)
-_warpcheck_own_target(variant_tests)
-target_compile_options(variant_tests PRIVATE -O0)
-target_include_directories(variant_tests PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+_warpcheck_test_target(variant_tests)
 target_link_libraries(variant_tests PRIVATE warpcheck::warpcheck)
 
 foreach(variant separable per_thread architectures debug)
   warpcheck_add_test(variant_${variant} SOURCES kernel.cu LIBRARIES variant_tests
     TEST_PREFIX ${variant}. PROPERTIES LABELS variants)
-  _warpcheck_own_target(variant_${variant})
+  _warpcheck_test_target(variant_${variant})
   target_compile_definitions(variant_${variant} PRIVATE VARIANT="${variant}")
 endforeach()
 
@@ -33,7 +31,7 @@ endforeach()
 add_executable(variant_real kernel.cu)
 target_link_libraries(variant_real PRIVATE warpcheck::gtest_main variant_tests)
 warpcheck_enable(variant_real)
-_warpcheck_own_target(variant_real)
+_warpcheck_test_target(variant_real)
 target_compile_definitions(variant_real PRIVATE VARIANT="")
 set_target_properties(variant_real PROPERTIES CUDA_ARCHITECTURES "80;90-real")
 add_test(NAME real.model_sm_80 COMMAND variant_real)

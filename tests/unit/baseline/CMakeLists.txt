@@ -5,9 +5,7 @@ foreach(library plain own_folder)
 endforeach()
 add_executable(baseline_probe probe.cc)
 foreach(target baseline_probe baseline_probe_plain baseline_probe_own_folder)
-  _warpcheck_own_target(${target})
-  target_compile_options(${target} PRIVATE -O0)
-  target_include_directories(${target} PRIVATE "${warpcheck_SOURCE_DIR}/tests")
+  _warpcheck_test_target(${target})
   target_link_libraries(${target} PRIVATE warpcheck::gtest_main)
 endforeach()
 target_link_libraries(baseline_probe PRIVATE baseline_probe_plain baseline_probe_own_folder)
@@ -19,6 +17,5 @@ _warpcheck_unit_test(baseline_test
   SOURCES buffers_test.cc comparison_test.cc excerpts_test.cc file_test.cc format2_test.cc
     macro_test.cc misplaced_baselines_test.cc released_files_test.cc update_test.cc upgrade_test.cc
   FOLDERS cli/results)
-set_source_files_properties(macro_test.cc PROPERTIES
-  COMPILE_DEFINITIONS PROBE="$<TARGET_FILE:baseline_probe>")
+target_compile_definitions(baseline_test PRIVATE PROBE="$<TARGET_FILE:baseline_probe>")
 add_dependencies(baseline_test baseline_probe)

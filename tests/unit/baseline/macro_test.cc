@@ -31,7 +31,7 @@ using testing::IsEmpty;
 using testing::Key;
 using testing::Not;
 
-constexpr const char* kFile = "my files/sm_90.toml";
+constexpr const char* kProbesFile = "my files/sm_90.toml";
 constexpr const char* kUpdate = "WARPCHECK_UPDATE=1 ";
 
 class Macro : public testing::Test {
@@ -49,7 +49,7 @@ class Macro : public testing::Test {
                              variables, PROBE, tests, flags));
   }
 
-  auto Entries() const { return ReadExpectations(folder / kFile).entries; }
+  auto Entries() const { return ReadExpectations(folder / kProbesFile).entries; }
 
   std::vector<Results> SavedResults() const {
     std::vector<Results> all;
@@ -65,7 +65,8 @@ class Macro : public testing::Test {
 TEST_F(Macro, FailsUntilThePrintedCommandIsRun) {
   for (const char* test : {"Copy.Once", "Many/Sizes.Copy/1", "Typed/0.Copy", "Odd.*"}) {
     const Outcome missing = Probe(test, "", "--gtest_also_run_disabled_tests");
-    ASSERT_THAT(missing.text, HasSubstr("has no baseline\n  missing from: " + folder / kFile));
+    ASSERT_THAT(missing.text,
+                HasSubstr("has no baseline\n  missing from: " + folder / kProbesFile));
     EXPECT_EQ(missing.status, 1);
     const std::size_t begin = missing.text.find(kUpdate);
     const std::string command = missing.text.substr(begin, missing.text.find('\n', begin) - begin);
@@ -168,7 +169,7 @@ TEST_F(Macro, SaysOnceWhatFormat1LeavesUnguarded) {
       text += fmt::format("{} = {}\n", metric, profile[metric]);
   }
   std::filesystem::create_directory(folder / "my files");
-  folder.Write(kFile, text);
+  folder.Write(kProbesFile, text);
   const std::string both = "Copy.Once:Copy.ChangesFolder";
   const Outcome old = Probe(both);
   EXPECT_EQ(old.status, 0);
@@ -198,11 +199,11 @@ TEST_F(Macro, FailsAnUpdateOfABadFileOrPastABound) {
   Probe("Copy.Once", kUpdate);
   for (const std::string line : {"gld_line = 1", "gld_lines.max = 1", "bank_reads = 1"}) {
     const std::string text = "[tests.'Copy.Once']\n" + line;
-    folder.Write(kFile, text);
+    folder.Write(kProbesFile, text);
     const Outcome outcome = Probe("Copy.Once", kUpdate);
     EXPECT_THAT(outcome.text, HasSubstr("[  FAILED  ] Copy.Once"));
     EXPECT_THAT(outcome.text, HasSubstr("sm_90.toml:2"));
-    EXPECT_EQ(folder.Read(kFile), text);
+    EXPECT_EQ(folder.Read(kProbesFile), text);
   }
 }
 
@@ -212,12 +213,12 @@ TEST_F(Macro, FailsTheProcessIfItCannotWrite) {
   EXPECT_EQ(results.status, 1);
   EXPECT_THAT(results.text, HasSubstr("FAILED to save the results. Could not create the folder"));
 
-  const std::string text = folder.Read(kFile);
+  const std::string text = folder.Read(kProbesFile);
   const Outcome update = Probe("Many/*", "; trap '' XFSZ; ulimit -f 4;",
                                "--warpcheck_update '--warpcheck_expectations=my files'");
   EXPECT_EQ(update.status, 1);
   EXPECT_THAT(update.text, HasSubstr("FAILED to update the baselines. Could not write"));
-  EXPECT_EQ(folder.Read(kFile), text);
+  EXPECT_EQ(folder.Read(kProbesFile), text);
 }
 
 TEST_F(Macro, ReadsOnceAndWritesOnce) {
@@ -244,14 +245,14 @@ TEST_F(Macro, ReadsOnceAndWritesOnce) {
 
 TEST_F(Macro, WritesTheSameFileFromSixteenShardsAsFromOneProcess) {
   Probe("Many/*", kUpdate);
-  const std::string text = folder.Read(kFile);
+  const std::string text = folder.Read(kProbesFile);
   std::filesystem::remove_all(folder / "my files");
   Shell(fmt::format(
       "for i in $(seq 0 15); do GTEST_TOTAL_SHARDS=16 GTEST_SHARD_INDEX=$i '{}' --warpcheck_update "
       "'--gtest_filter=Many/*' '--warpcheck_expectations=my files' --warpcheck_results=out & done; "
       "wait",
       PROBE));
-  EXPECT_EQ(folder.Read(kFile), text);
+  EXPECT_EQ(folder.Read(kProbesFile), text);
   EXPECT_EQ(Entries().size(), 64);
   EXPECT_EQ(SavedResults().size(), 16);
 }

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 using testing::HasSubstr;
 
 constexpr const char* kLenient = "--warpcheck_baseline=regressions";
-constexpr const char* kUpdate = "--warpcheck_update=force";
+constexpr const char* kForceUpdate = "--warpcheck_update=force";
 
 class MisplacedBaselines : public testing::Test {
  protected:
@@ -52,14 +52,14 @@ class MisplacedBaselines : public testing::Test {
 
 TEST_F(MisplacedBaselines, AFirstBaselineNeedsNoFolder) {
   EXPECT_EQ(Check(kLenient), "passes");
-  EXPECT_EQ(Check(kUpdate), "passes");
+  EXPECT_EQ(Check(kForceUpdate), "passes");
 }
 
 TEST_F(MisplacedBaselines, AMovedTreeIsNeitherPassedNorRecordedInto) {
   fs::remove(folder / "CMakeLists.txt");
   for (const NamedBy naming : {NamedBy::kDefault, NamedBy::kCMake}) {
     target.named_by = naming;
-    for (const char* flag : {kLenient, kUpdate}) {
+    for (const char* flag : {kLenient, kForceUpdate}) {
       EXPECT_EQ(Check(flag),
                 "copy_test was built from " + folder.path().string() +
                     ", and that source tree is no longer there, so its baselines cannot be found. "
@@ -75,7 +75,7 @@ TEST_F(MisplacedBaselines, AMovedTreeIsNeitherPassedNorRecordedInto) {
 TEST_F(MisplacedBaselines, ANamedFolderIsCreatedOnlyByAnUpdate) {
   target.named_by = NamedBy::kCMake;
   EXPECT_THAT(Check(kLenient), HasSubstr("expectations/copy_test, which does not exist"));
-  EXPECT_EQ(Check(kUpdate), "passes");
+  EXPECT_EQ(Check(kForceUpdate), "passes");
 }
 
 TEST_F(MisplacedBaselines, ALinkThatLeadsNowhereIsNoFirstBaseline) {
@@ -92,7 +92,7 @@ TEST_F(MisplacedBaselines, ARenamedTargetMustBeAsGoodAsBefore) {
   EXPECT_EQ(Check(kLenient), "passes");
   WriteBaseline("expectations/old_name", 400);
   EXPECT_THAT(Check(kLenient), HasSubstr("old_name/sm_90.toml:1, and is worse than that. If the"));
-  EXPECT_EQ(Check(kUpdate), "passes");
+  EXPECT_EQ(Check(kForceUpdate), "passes");
   fs::create_directories(target.folder);
   EXPECT_EQ(Check(kLenient), "passes");
 }

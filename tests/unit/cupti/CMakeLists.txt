@@ -1,7 +1,6 @@
 add_executable(capture_records EXCLUDE_FROM_ALL capture_records.cu capture.cc)
-_warpcheck_own_target(capture_records)
+_warpcheck_test_target(capture_records)
 _warpcheck_embed_library(capture_records)
-target_include_directories(capture_records PRIVATE "${warpcheck_SOURCE_DIR}/tests")
 target_link_libraries(capture_records PRIVATE CUPTI::headers)
 set_target_properties(capture_records PROPERTIES CUDA_ARCHITECTURES 90)
 
@@ -29,8 +28,7 @@ _warpcheck_unit_test(cupti_test FOLDERS gpu/cupti report
   SOURCES backend_test.cc fake_gpu.cc many_launches_test.cc open_run_test.cc records_test.cc
     unclassed_test.cc ${cubins}
   LIBRARIES CUPTI::headers)
-set_source_files_properties(records_test.cc unclassed_test.cc PROPERTIES
-  COMPILE_DEFINITIONS WARPCHECK_CUBINS_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(cupti_test PRIVATE WARPCHECK_CUBINS_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
 _warpcheck_unit_test(stack_finder_test SOURCES stack_finder_test.cc
   LIBRARIES "$<LINK_LIBRARY:WHOLE_ARCHIVE,program_kernels>")

@@ -16,9 +16,9 @@
 
 #include "core/catalogue.h"
 #include "gpu/cupti/chip_counters.h"
-#include "gpu/cupti/copy_calls.h"
 #include "gpu/cupti/counter_lock.h"
 #include "gpu/cupti/gpu_backend.h"
+#include "gpu/watch/copy_calls.h"
 #include "unit/cupti/fake_gpu.h"
 
 namespace warpcheck::internal::gpu::cupti {
@@ -138,16 +138,21 @@ TEST_F(GpuBackendTest, CountsOnlyTheCopiesThatTheWorkMakes) {
 }
 
 TEST(CopyCalls, GiveTheirBytesOrSayThatTheyCannot) {
-  const cuMemsetD2D16Async_params rows{.dstPitch = 512, .Width = 10, .Height = 3};
-  EXPECT_EQ(ReadCopyCall("cuMemsetD2D16Async_ptsz", &rows).transfers.bytes_set, 60);
+  cuMemsetD2D16Async_params rows{.dstPitch = 512, .Width = 10, .Height = 3};
+  EXPECT_EQ(
+      ReadCopyCall({.function = "cuMemsetD2D16Async_ptsz", .arguments = &rows}).transfers.bytes_set,
+      60);
   const CUDA_MEMCPY3D box{.srcMemoryType = CU_MEMORYTYPE_HOST,
                           .dstMemoryType = CU_MEMORYTYPE_DEVICE,
                           .WidthInBytes = 8,
                           .Height = 4,
                           .Depth = 2};
-  const cuMemcpy3D_v2_params volume{&box};
-  EXPECT_EQ(ReadCopyCall("cuMemcpy3D_v2_ptds", &volume).transfers.bytes_copied, 64);
-  EXPECT_EQ(ReadCopyCall("cuMemcpyBatchAsync", nullptr).transfers.uncounted_call,
+  cuMemcpy3D_v2_params volume{&box};
+  EXPECT_EQ(
+      ReadCopyCall({.function = "cuMemcpy3D_v2_ptds", .arguments = &volume}).transfers.bytes_copied,
+      64);
+  EXPECT_EQ(ReadCopyCall({.function = "cuMemcpyBatchAsync", .arguments = nullptr})
+                .transfers.uncounted_call,
             "cuMemcpyBatchAsync");
 }
 

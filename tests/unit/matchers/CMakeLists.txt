@@ -2,7 +2,6 @@ _warpcheck_unit_test(matchers_test
   SOURCES assertions_test.cc copy_conflicts_test.cc footprints_test.cc matchers_test.cc nvcc_test.cu
   LIBRARIES warpcheck::warpcheck)
 set_target_properties(matchers_test PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
-target_compile_options(matchers_test PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
 
 # Each public header compiles alone, as C++17, with only what a user's target is given.
 set(sources)

@@ -14,12 +14,11 @@ add_library(trace_patch_caller OBJECT patch_caller.cu)
 add_library(trace_sources_for_the_linter OBJECT EXCLUDE_FROM_ALL
   traced_kernels.cu "${warpcheck_SOURCE_DIR}/framework/gpu/trace/patches/patches.cu")
 foreach(target trace_patch_caller trace_sources_for_the_linter)
-  _warpcheck_own_target(${target})
+  _warpcheck_test_target(${target})
   set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 75)
   target_compile_options(${target} PRIVATE
     --expt-relaxed-constexpr -Xcompiler=-Wno-missing-field-initializers)
-  target_include_directories(${target} PRIVATE "${warpcheck_SOURCE_DIR}/tests"
-    "${warpcheck_SOURCE_DIR}/framework" "${warpcheck_SOURCE_DIR}/framework/core/include")
+  target_include_directories(${target} PRIVATE "${warpcheck_SOURCE_DIR}/framework" "${warpcheck_SOURCE_DIR}/framework/core/include")
   target_link_libraries(${target} PRIVATE SanitizerAPI::headers)
 endforeach()
 warpcheck_enable(trace_patch_caller)
@@ -37,4 +36,4 @@ _warpcheck_unit_test(trace_test
   LIBRARIES trace_patch_caller SanitizerAPI::headers CUPTI::headers)
 warpcheck_enable(trace_test)
 _warpcheck_embed_library(trace_test)
-set_source_files_properties(fake_sanitizer.cc PROPERTIES COMPILE_DEFINITIONS WARPCHECK_CUBIN="${cubin}")
+target_compile_definitions(trace_test PRIVATE WARPCHECK_CUBIN="${cubin}")
