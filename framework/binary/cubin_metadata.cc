@@ -93,7 +93,8 @@ std::set<std::uint64_t> ReadSpillInstructions(const Cubin& cubin, std::string_vi
 std::set<std::uint64_t> ReadPartlyUsedAccesses(const Cubin& cubin, std::string_view function) {
   std::set<std::uint64_t> offsets;
   for (const std::uint8_t id : {kUnusedLoadBytes, kHalfWordAtomics}) {
-    for (const auto& [offset, details] : PairsOfFunction(cubin, function, id)) offsets.insert(offset);
+    for (const auto& [offset, details] : PairsOfFunction(cubin, function, id))
+      offsets.insert(offset);
   }
   return offsets;
 }

@@ -36,7 +36,9 @@ std::optional<std::uint64_t> ReadSharedBytes(Bytes cubin, std::string_view kerne
 std::map<std::string, std::uint64_t, std::less<>> ReadSharedOffsets(Bytes cubin, int capability);
 
 // These return the offsets of some instructions within a function, and throw an Error for a
-// malformed cubin. The first gives those that spill registers or load them again. The second gives the loads that fetch bytes which nothing uses, and the loads and swaps of whole words that stand in for 16-bit atomics.
+// malformed cubin. The first gives those that spill registers or load them again. The second gives
+// the loads that fetch bytes which nothing uses, and the loads and swaps of whole words that stand
+// in for 16-bit atomics.
 std::set<std::uint64_t> ReadSpillInstructions(const Cubin& cubin, std::string_view function);
 std::set<std::uint64_t> ReadPartlyUsedAccesses(const Cubin& cubin, std::string_view function);
 

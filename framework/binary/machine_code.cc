@@ -29,9 +29,14 @@ constexpr unsigned kSharedAtomic = 0x18c;
 constexpr unsigned kSharedSwap = 0x18d;
 constexpr unsigned kGenericSwap = 0x18b;
 constexpr unsigned kSpinOperation = 3;
+constexpr unsigned kArriveOperation = 9;
 // sm_80 to sm_89 have the first, and later chips the second. No other operation has either number.
 constexpr unsigned kCountedIncrementOperations[] = {10, 11};
 
+constexpr unsigned kLoadOf32Bytes = 0x17e;
+constexpr unsigned kStoreOf32Bytes = 0x17f;
+constexpr unsigned kMultimemLoad = 0x1a5;
+constexpr unsigned kBulkMemset = 0x1cb;
 constexpr unsigned kLocalStore = 0x187;
 constexpr unsigned kTensorLoad = 0x1b4;
 constexpr unsigned kTensorStore = 0x1b5;
@@ -123,6 +128,19 @@ int MachineInstruction::BytesOfLane() const {
 
 bool MachineInstruction::FeedsTensorMemory() const {
   return opcode() == kTensorMemoryCopy || opcode() == kTensorMemoryMma;
+}
+
+bool MachineInstruction::IsBulkMemset() const { return opcode() == kBulkMemset; }
+
+bool MachineInstruction::IsMultimemLoad() const { return opcode() == kMultimemLoad; }
+
+std::optional<Kind> MachineInstruction::AsAccessOf32Bytes() const {
+  if (opcode() == kLoadOf32Bytes) return Kind::kLoad;
+  return opcode() == kStoreOf32Bytes ? std::optional(Kind::kStore) : std::nullopt;
+}
+
+bool MachineInstruction::IsAtomicArrival() const {
+  return opcode() == kSharedAtomic && ReadField(bits_, kAtomicOperationField) == kArriveOperation;
 }
 
 bool MachineInstruction::UsesTextureUnit() const {

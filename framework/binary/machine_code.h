@@ -59,6 +59,13 @@ class MachineInstruction {
   // those.
   bool FeedsTensorMemory() const;
 
+  bool IsBulkMemset() const;  // st.bulk, which zeroes shared memory.
+  bool IsMultimemLoad() const;
+  // What it does to global memory, if it moves 32 bytes for each lane.
+  std::optional<Kind> AsAccessOf32Bytes() const;
+  // Whether it is an mbarrier.arrive of sm_80 to sm_89, which is an atomic on shared memory.
+  bool IsAtomicArrival() const;
+
   // Whether it fetches from a texture, or asks for the size of a texture or a surface.
   bool UsesTextureUnit() const;
   // Whether it is a wgmma. Only sm_90a has those, and the answer holds for no other.

@@ -312,6 +312,15 @@ TEST_F(Buffers, AnUnknownNameIsAnError) {
   EXPECT_ERROR(p.Buffer("in").Buffer("out"), "it has the traffic of another buffer alone");
 }
 
+TEST_F(Buffers, OneThatNoKernelCanReachIsAnError) {
+  const auto copy = [&] { kernels::Copy(out, in, kFloats); };
+  const std::vector<float> on_host(kFloats);
+  EXPECT_ERROR(Measure(copy, Options().Buffer("in", on_host.data(), kBytes)),
+               R"("in" is not in memory that CUDA has allocated)");
+  EXPECT_ERROR(Measure(copy, Options().Buffer("in", &in, sizeof in)),
+               "the pointer that the kernel gets");
+}
+
 // These hold on every backend.
 class BadBuffers : public BuffersTest {
  protected:

@@ -23,6 +23,14 @@ Element* OnGpu(CUdeviceptr address) {
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
+U32 PrimeFrom(U32 least) {
+  for (U32 number = std::max(least, 2U);; ++number) {
+    U32 divisor = 2;
+    while (divisor * divisor <= number && number % divisor != 0) ++divisor;
+    if (divisor * divisor > number) return number;
+  }
+}
+
 }  // namespace
 
 DeviceTables::DeviceTables(const Driver& driver) : driver_(driver) {
@@ -80,6 +88,7 @@ void DeviceTables::SetHostMemory(std::span<const Span> spans) {
 
 void DeviceTables::SetFootprints(std::span<const Span> buffers, U32 page_slots) {
   if (page_slots == 0 && setup_.page_slots == 0) return;
+  if (page_slots != 0) page_slots = PrimeFrom(page_slots);
   setup_.page_slots = 0;
   // Small tables are kept for the next measurement, and large ones go back to the program.
   constexpr std::size_t kMostKeptBytes = 32 << 20;
@@ -107,15 +116,14 @@ std::vector<Record> DeviceTables::Take(Footprints* footprints) {
   if (usage.records > kMostRecords) {
     throw Error(
         fmt::format("The trace backend ran out of room: it holds {}, one for each instruction, "
-                    "buffer and cost. "
-                    "Name fewer buffers, or measure fewer kernels at a time.",
+                    "buffer and cost. Name fewer buffers, or measure fewer kernels at a time.",
                     FormatCount(kMostRecords, "record")));
   }
   if (usage.has_lost_pages != 0) {
     throw Error(
         "The trace backend ran out of room for the footprints, since the kernels reached much "
-        "memory "
-        "that CUDA did not allocate. Allocate it with CUDA, or pass it to cudaHostRegister.");
+        "memory that CUDA did not allocate. Allocate it with CUDA, or pass it to "
+        "cudaHostRegister.");
   }
   return records;
 }

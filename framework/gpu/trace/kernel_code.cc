@@ -27,8 +27,7 @@ Gap Unseen(Space space, Kind kind, Mechanism mechanism, std::string_view what) {
   return {.space = space,
           .kind = kind,
           .cause = std::string(what) + ", which the Sanitizer API does not report",
-          .remedy = space == Space::kShared ? std::nullopt
-                                            : std::optional<std::string>(kHowToCountUnseen),
+          .remedy = std::string(kHowToCountUnseen),
           .mechanism = mechanism};
 }
 
@@ -36,22 +35,36 @@ Gap UnseenTensorCopy(Kind kind) {
   return Unseen(Space::kGlobal, kind, Mechanism::kTma, "a tensor copy");
 }
 
-std::optional<Gap> GapOf(const MachineInstruction& instruction, bool is_debug_build) {
+// The API may report some of these, but what it says has not been held against a GPU's counters.
+Gap Unpriced(Space space, Kind kind, std::string_view what) {
+  return {.space = space,
+          .kind = kind,
+          .cause = std::string(what) + ", for which the trace backend has no rule"};
+}
+
+std::vector<Gap> GapsOf(const MachineInstruction& instruction, bool is_debug_build) {
+  using enum Kind;
   using enum Mechanism;
-  if (const auto kind = instruction.AsTensorCopy()) return UnseenTensorCopy(*kind);
-  if (instruction.UsesTextureUnit())
-    return Unseen(Space::kGlobal, Kind::kLoad, kTexture, "a texture fetch");
+  using enum Space;
+  if (const auto kind = instruction.AsTensorCopy()) return {UnseenTensorCopy(*kind)};
+  if (instruction.UsesTextureUnit()) return {Unseen(kGlobal, kLoad, kTexture, "a texture fetch")};
   if (const auto kind = instruction.AsSurfaceAccess()) {
-    return Unseen(Space::kGlobal, *kind, kSurface, "a surface access");
+    return {Unseen(kGlobal, *kind, kSurface, "a surface access")};
   }
   if (instruction.AsCountedConstantLoad(is_debug_build)) {
-    return Unseen(Space::kGlobal, Kind::kLoad, kConstant,
-                  "a load from constant memory at an index");
+    return {Unseen(kGlobal, kLoad, kConstant, "a load from constant memory at an index")};
   }
-  if (instruction.FeedsTensorMemory()) {
-    return Unseen(Space::kShared, Kind::kLoad, kPlain, "the operands of tcgen05");
+  if (instruction.FeedsTensorMemory()) return {Unpriced(kShared, kLoad, "the operands of tcgen05")};
+  if (instruction.IsBulkMemset()) return {Unpriced(kShared, kStore, "st.bulk")};
+  if (instruction.IsMultimemLoad()) return {Unpriced(kGlobal, kLoad, "multimem.ld_reduce")};
+  if (const auto kind = instruction.AsAccessOf32Bytes()) {
+    return {Unpriced(kGlobal, *kind, "an access of 32 bytes for each lane")};
   }
-  return std::nullopt;
+  if (!instruction.IsAtomicArrival()) return {};
+  // The barrier's other operations are plain loads and stores, which the API treats as barriers.
+  constexpr std::string_view kBarrier = "an mbarrier before sm_90";
+  return {Unpriced(kShared, kLoad, kBarrier), Unpriced(kShared, kStore, kBarrier),
+          Unpriced(kShared, kAtomic, kBarrier)};
 }
 
 // Code for sm_120 leaves some of TMA's loads to functions of the driver.
@@ -67,7 +80,8 @@ std::vector<InstructionForm> FormsOf(const Cubin& cubin, std::string_view functi
   std::vector<InstructionForm> forms;
   for (U64 offset = 0; const auto each = text.At(offset); offset += MachineInstruction::kBytes) {
     Form form = FormOf(*each);
-    if (form == Form::kUsual && partly_used.contains(offset)) form = FormOfLoad(each->BytesOfLane());
+    if (form == Form::kUsual && partly_used.contains(offset))
+      form = FormOfLoad(each->BytesOfLane());
     if (form != Form::kUsual) forms.push_back({offset, form});
   }
   return forms;
@@ -76,12 +90,12 @@ std::vector<InstructionForm> FormsOf(const Cubin& cubin, std::string_view functi
 KernelCode::KernelCode(std::shared_ptr<const LoadedCubin> loaded, std::string kernel)
     : cubin(std::move(loaded)),
       symbol(std::move(kernel)),
-      hash(std::hash<Bytes>()(cubin->tables().Section(".text." + symbol))),
       functions(cubin->PossibleCallees(symbol)),
       reads_constants(cubin->ReadsConstants(symbol)) {
   functions.insert(symbol);
   const Cubin& tables = cubin->tables();
   for (const std::string& function : functions) {
+    hash = 31 * hash + std::hash<Bytes>()(tables.Section(".text." + function));
     const FunctionText text(tables, function);
     const std::set<U64> spills = ReadSpillInstructions(tables, function);
     const auto note = [&](Gap gap, U64 offset) {
@@ -89,7 +103,8 @@ KernelCode::KernelCode(std::shared_ptr<const LoadedCubin> loaded, std::string ke
       unseen.push_back(std::move(gap));
     };
     for (U64 offset = 0; const auto each = text.At(offset); offset += MachineInstruction::kBytes) {
-      if (const auto gap = GapOf(*each, cubin->is_debug_build())) note(*gap, offset);
+      for (const Gap& gap : GapsOf(*each, cubin->is_debug_build())) note(gap, offset);
+      // Spills to shared memory are reported like any other access.
       if (spills.contains(offset) && each->IsLocalStore()) spilled_bytes += each->BytesOfLane();
     }
     for (const auto& [offset, target] : tables.Relocations(".text." + function)) {

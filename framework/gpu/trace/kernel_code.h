@@ -19,7 +19,8 @@ namespace warpcheck::internal::gpu::trace {
 
 // The remedy of a Gap that only this backend has.
 inline constexpr std::string_view kHowToCountUnseen =
-    "Count it with WARPCHECK_BACKEND=gpu or WARPCHECK_BACKEND=model.";
+    "Count it with WARPCHECK_BACKEND=model, or with WARPCHECK_BACKEND=gpu if you need no "
+    "footprint.";
 
 struct InstructionForm {
   U64 offset = 0;
@@ -36,7 +37,7 @@ struct KernelCode {
 
   std::shared_ptr<const LoadedCubin> cubin;
   std::string symbol;
-  U64 hash;                                 // Of its own instructions.
+  U64 hash = 0;                             // Of the instructions of all its functions.
   std::set<std::string> functions;          // Its own symbol is one of them.
   std::set<std::string> outside_functions;  // Those that they call, and that the driver supplies.
 

@@ -49,7 +49,7 @@ Patcher::Patcher(const Libraries& libraries, CUcontext context, const CubinStore
 }
 
 U64 Patcher::Patch(CUfunction function) {
-  if (functions_.contains(function)) return 0;
+  if (const auto known = functions_.find(function); known != functions_.end()) return known->second;
   const auto& [driver, sanitizer] = libraries_;
   CUfunction loaded = AsFunction(driver, function);
   const char* symbol = nullptr;
@@ -87,8 +87,7 @@ U64 Patcher::Patch(CUfunction function) {
   Check(sanitizer, sanitizer.sanitizerSetCallbackData(loaded, tables_.UserdataOf(kernels_.size())),
         kPatch);
   kernels_.push_back(std::move(kernel));
-  functions_.insert(function);
-  return bytes / Tables::kInstructionBytes;
+  return functions_[function] = bytes / Tables::kInstructionBytes;
 }
 
 void Patcher::PatchModule(CUmodule module) {

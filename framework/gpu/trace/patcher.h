@@ -24,10 +24,9 @@ class Patcher {
           DeviceTables& tables);
 
   // Makes sure that a kernel's next launches are counted. It may be a CUkernel. Returns how many
-  // instructions that has added to those which may have records.
+  // instructions it has, with the functions that it may call.
   U64 Patch(CUfunction function);
   void UnpatchAll() noexcept;
-  bool has_patched() const { return !modules_.empty(); }
 
   // Whether the tables are so full that all should be unpatched before more is patched.
   bool IsCrowded() const;
@@ -53,8 +52,8 @@ class Patcher {
   const CubinStore& cubins_;
   DeviceTables& tables_;
   std::set<CUmodule> modules_;
-  std::set<CUfunction> functions_;      // As the launches have named them.
-  std::vector<PatchedKernel> kernels_;  // By the number that the patches were given.
+  std::map<CUfunction, U64> functions_;  // Their sizes, as the launches have named them.
+  std::vector<PatchedKernel> kernels_;   // By the number that the patches were given.
 };
 
 }  // namespace warpcheck::internal::gpu::trace

@@ -24,7 +24,8 @@ void NoteExample(const Record& record, const Access& access, SiteCost& cost) {
 void PriceShape(const Record& record, const Access& access, SiteCost& cost) {
   Addresses addresses;
   for (int lane = 0; lane < kLanes; ++lane) {
-    addresses[lane] = (record.addresses[lane] - Record::kShapeOrigin + record.first_address) & -access.width;
+    addresses[lane] =
+        (record.addresses[lane] - Record::kShapeOrigin + record.first_address) & -access.width;
   }
   const Request request{addresses, kAllLanes};
   const Cost each = kVoltaRules.CostOf(access, request);
@@ -32,7 +33,8 @@ void PriceShape(const Record& record, const Access& access, SiteCost& cost) {
   cost.total.Add(each, record.sums[kRequests]);
   cost.NoteRequest(access, request, each);
   // The patches have noted the addresses as the API gives them.
-  if (!cost.reach.empty()) cost.reach = {cost.reach.lowest & -access.width, cost.reach.highest & -access.width};
+  if (!cost.reach.empty())
+    cost.reach = {cost.reach.lowest & -access.width, cost.reach.highest & -access.width};
 }
 
 }  // namespace
@@ -59,7 +61,8 @@ Tally::Total Tally::TotalOf(const Record& record) {
                           .lanes = record.sums[kActiveLanes],
                           .collisions = record.sums[kCollisions],
                           .touched_sectors = record.sums[kTouchedSectors]}};
-  if (record.reach.complement_of_lowest != 0) cost.reach = {~record.reach.complement_of_lowest, record.reach.highest};
+  if (record.reach.complement_of_lowest != 0)
+    cost.reach = {~record.reach.complement_of_lowest, record.reach.highest};
   if (record.of == RecordOf::kShape) {
     PriceShape(record, access, cost);
     return {.cost = cost, .host_requests = record.reaches_host ? cost.total.requests : 0};

@@ -30,6 +30,14 @@ const SiteFormula& FormulaOfCounter(const std::string& name) {
                   name));
 }
 
+bool IsAllocated(const Driver& driver, const void* address) {
+  CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  unsigned type = 0;  // It stays zero for memory that CUDA does not know.
+  void* answer = &type;
+  driver.cuPointerGetAttributes(1, &wanted, &answer, reinterpret_cast<CUdeviceptr>(address));
+  return type != 0;
+}
+
 // Keeps a Tally for each part of a whole test or program.
 class TracedParts final : public PartCounter {
  public:
@@ -90,7 +98,11 @@ class SanitizerBackend final : public Backend {
     }
     Measurement measurement = tally.Result(origin, options.buffers().size());
     measurement.transfers = watcher_.transfers();
-    if (footprints) footprints->Complete(measurement);
+    if (footprints) {
+      footprints->RequireReachableBuffers(
+          [this](const void* start) { return IsAllocated(driver_, start); });
+      footprints->Complete(measurement);
+    }
     for (const std::string& name : counters) {
       const SiteFormula& formula = FormulaOfCounter(name);
       RequireNoGap(Profile(measurement), formula.traffic, name);
@@ -140,8 +152,9 @@ class SanitizerBackend final : public Backend {
       return restart;
     };
     const auto before_unload = [&](Launches& so_far) {
+      // Even if the reading fails, a module must be unpatched while it exists.
+      const Cleanup unpatch([this] { tracer_.SwitchOff(); });
       if (!so_far.empty()) read(so_far);
-      tracer_.SwitchOff();
     };
     Launches rest =
         watcher_.Watch({.context = CurrentContext(driver_),

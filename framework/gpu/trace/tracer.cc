@@ -75,6 +75,7 @@ void Tracer::SwitchOff() noexcept {
   TracedContext* context = std::exchange(current_, nullptr);
   if (context == nullptr) return;
   footprints_ = nullptr;
+  launched_.clear();
   instructions_ = 0;
   const bool has_counts = std::exchange(has_launched_, false);
   try {
@@ -122,7 +123,8 @@ void Tracer::Patch(CUfunction function) {
     current_->host_version = host_version;
   }
   has_launched_ = true;  // Even if patching fails halfway, since the launch goes ahead.
-  instructions_ += current_->patcher.Patch(function);
+  const U64 instructions = current_->patcher.Patch(function);
+  if (launched_.insert(function).second) instructions_ += instructions;
 }
 
 void Tracer::ReadInto(Tally& tally, const Launches& launches) {
@@ -134,6 +136,7 @@ void Tracer::ReadInto(Tally& tally, const Launches& launches) {
   const Cleanup pop = MakeCurrent(libraries_.driver, current_->handle);
   Check(libraries_.driver, libraries_.driver.cuCtxSynchronize(), kWait);
   has_launched_ = false;
+  launched_.clear();
   instructions_ = 0;
   tally.Add(current_->origin, launches,
             current_->patcher.Locate(current_->tables.Take(footprints_)));
@@ -146,6 +149,7 @@ void Tracer::Forget(CUcontext context) {
     current_ = nullptr;
     footprints_ = nullptr;
     has_launched_ = false;
+    launched_.clear();
     instructions_ = 0;
   }
   known->second.tables.Abandon();

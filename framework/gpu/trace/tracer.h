@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "gpu/trace/patcher.h"
 #include "gpu/trace/subscription.h"
@@ -67,7 +68,8 @@ class Tracer {
 
   // What has happened since the tables were last empty.
   bool has_launched_ = false;
-  U64 instructions_ = 0;        // Of the kernels that have been patched.
+  std::set<CUfunction> launched_;
+  U64 instructions_ = 0;        // Of those kernels.
   U64 pages_freed_before_ = 0;  // The ProgramMemory's count at that time.
 };
 

@@ -72,12 +72,12 @@ bool IsCaptured(const Driver& driver, const DriverCall& call, CUstream stream) {
 }
 
 [[noreturn]] void ThrowCopyBesideGraph(std::string_view copy) {
-  throw Error(fmt::format(
-      "Could not read hardware counters for work that has both a CUDA graph and a copy or memset "
-      "({}): "
-      "CUPTI can count a graph only together with everything round it. Move the copies and memsets "
-      "to Options().BeforeEachRun(), or launch the kernels directly.",
-      copy));
+  throw Error(
+      fmt::format("Could not read hardware counters for work that has both a CUDA graph and a copy "
+                  "or memset ({}): CUPTI can count a graph only together with everything round it. "
+                  "Move the copies and memsets "
+                  "to Options().BeforeEachRun(), or launch the kernels directly.",
+                  copy));
 }
 
 }  // namespace
@@ -291,15 +291,15 @@ void Watcher::Announce(const GraphContents& next) {
 // A graph that cannot be copied has no twin, so this is the one chance to have it patched in time.
 bool Watcher::PatchBeforeInstantiation(const DriverCall& call) {
   if (!hooks_.graph_quirks.faults_if_patched_later || !run_->patch) return false;
+  GraphContents contents;
   try {
     RequireRunsContext(call);
-    const GraphContents contents =
-        ReadGraph(driver_, call.As<cuGraphInstantiateWithFlags_params>().hGraph, {});
-    if (contents.allocates) Announce(contents);
-    return contents.allocates;
+    contents = ReadGraph(driver_, call.As<cuGraphInstantiateWithFlags_params>().hGraph, {});
   } catch (const Error&) {
     return false;  // It is no problem unless the graph is launched, which then meets the same one.
   }
+  if (contents.allocates) Announce(contents);
+  return contents.allocates;
 }
 
 void Watcher::AfterKernel(const DriverCall& call, const LaunchShape& shape) {

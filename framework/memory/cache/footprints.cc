@@ -1,5 +1,9 @@
 #include "memory/cache/footprints.h"
 
+#include <fmt/core.h>
+
+#include <warpcheck/error.h>
+
 #include <algorithm>
 
 #include "core/buffers.h"
@@ -29,6 +33,20 @@ SectorSet& Footprints::Of(BufferIndex buffer, Kind kind) {
 void Footprints::Take(BufferIndex buffer, Kind kind, SectorSet& sectors) {
   const std::lock_guard lock(mutex_);
   Of(buffer, kind).Take(sectors);
+}
+
+void Footprints::RequireReachableBuffers(
+    const std::function<bool(const void*)>& is_allocated) const {
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const NamedBuffer& buffer = options_.buffers()[i];
+    if (is_allocated(buffer.start) || touched_[i].read.Count() + touched_[i].written.Count() != 0)
+      continue;
+    throw Error(
+        fmt::format("The buffer \"{}\" is not in memory that CUDA has allocated or registered. "
+                    "Give Options::Buffer the pointer that the kernel gets. For a __device__ "
+                    "variable, that comes from cudaGetSymbolAddress.",
+                    buffer.name));
+  }
 }
 
 void Footprints::Complete(Measurement& measurement) const {

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -33,6 +34,10 @@ class Footprints {
   SectorSet& Of(BufferIndex buffer, Kind kind);
   // Moves sectors into that set. Unlike all else here, several threads may call this at once.
   void Take(BufferIndex buffer, Kind kind, SectorSet& sectors);
+
+  // Throws an Error for a buffer that the work has not touched, and that starts in no memory of
+  // CUDA's. Its counts of zero would guard nothing.
+  void RequireReachableBuffers(const std::function<bool(const void*)>& is_allocated) const;
 
   // Sets the footprints that the options asked for among the measurement's counters, and gives it a
   // BufferTraffic for each buffer. The backend fills in just their sites, before or after, and

@@ -125,7 +125,13 @@ class RecordingBackend final : public Backend {
     const DeviceOverride recorded(device_, &Device::recording, &recording);
     work();
     Measurement result = recording.Result();
-    if (footprints) footprints->Complete(result);
+    if (footprints) {
+      footprints->RequireReachableBuffers([this](const void* start) {
+        const auto lock = device_.Lock();
+        return device_.memory.Containing(start).has_value();
+      });
+      footprints->Complete(result);
+    }
     for (const std::string& name : options.counters()) {
       if (IsFootprint(name) || CanBeSimulated(name)) continue;
       result.counters[name] = ValueOfCounter(name, result, recording);

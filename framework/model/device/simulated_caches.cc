@@ -140,7 +140,7 @@ void SimulatedCaches::Complete(Measurement& measurement, const std::vector<Kerne
     if (request_.is_required) {
       throw Error(fmt::format(
           "{} cannot be simulated ({}): {}. To have a GPU measure it, begin the test with "
-          "WARPCHECK_REQUIRE_GPU().",
+          "WARPCHECK_REQUIRE_COUNTERS().",
           request_.metrics.front(), Describe(measurement.origin), *obstacle));
     }
     measurement.warnings.push_back(fmt::format("{}{}.", kNotSimulated, *obstacle));

@@ -65,6 +65,11 @@ std::string FormFromBits(const internal::MachineInstruction& instruction, bool i
   if (instruction.IsCountedIncrement()) return "increment";
   if (instruction.IsSwap()) return instruction.IsSpinningSwap() ? "spinning swap" : "swap";
   if (instruction.FeedsTensorMemory()) return "tcgen05";
+  if (instruction.IsBulkMemset()) return "memset";
+  if (instruction.IsMultimemLoad()) return "multimem";
+  if (instruction.IsAtomicArrival()) return "arrival";
+  if (const auto kind = instruction.AsAccessOf32Bytes())
+    return fmt::format("{} of 32", Name(*kind));
   if (!is_load && !instruction.IsLocalStore()) return "";
   return fmt::format("{} of {}", is_load ? "load" : "local store", instruction.BytesOfLane());
 }
@@ -82,9 +87,13 @@ std::string FormFromText(const ListedInstruction& instruction) {
     if (!has("BYPASS")) return "copy";
     return has("ZFILL") ? "copy past L1, in parts" : "copy past L1";
   }
+  if (name == "UMEMSETS") return "memset";
+  if (name == "LDGMC") return "multimem";
+  if (has("256")) return name == "LDG" ? "load of 32" : "store of 32";
   if (name == "UTMALDG") return "tensor load";
   if (name == "UTMASTG" || name == "UTMAREDG") return "tensor store";
   if (name == "ATOMS" || name == "ATOM") {
+    if (has("ARRIVE")) return "arrival";
     if (has("POPC")) return "increment";
     if (has("SPIN")) return "spinning swap";
     return has("CAS") ? "swap" : "";
@@ -129,7 +138,9 @@ TEST_P(Encodings, AreReadAsNvdisasmReadsThem) {
        {"copy if P0", "copy", "copy past L1", "copy past L1, in parts", "increment"}) {
     EXPECT_EQ(seen.contains(form), GetParam() >= 80) << form;
   }
-  EXPECT_EQ(seen.contains("tensor store"), GetParam() >= 90);
+  EXPECT_EQ(seen.contains("arrival"), GetParam() / 10 == 8);
+  EXPECT_EQ(seen.contains("tensor store") && seen.contains("multimem"), GetParam() >= 90);
+  EXPECT_EQ(seen.contains("memset"), GetParam() >= 100);
   EXPECT_THAT(readers, UnorderedElementsAre("by_lane", "neighbours", "by_warp", "as_second_operand",
                                             "as_third_operand", "as_other_operands"));
 }

@@ -122,6 +122,25 @@ __global__ void tensor_copies(const void* map, void* plain, unsigned at) {
 #endif
 }
 
+// NOLINTNEXTLINE(misc-unused-parameters): sm_75 has none of these instructions.
+__global__ void rarities(unsigned long long* out, unsigned at) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("mbarrier.arrive.shared.b64 %0, [%1];" : "=l"(out[0]) : "r"(at));
+#endif
+#if __CUDA_ARCH__ >= 900
+  asm volatile("multimem.ld_reduce.global.add.u64 %0, [%1];" : "=l"(out[1]) : "l"(out));
+#endif
+#if __CUDA_ARCH__ >= 1000
+  asm volatile("st.bulk.weak.shared::cta [%0], 64, 0;" ::"r"(at));
+#endif
+#if __CUDA_ARCH__ >= 1000 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1209
+  asm volatile(
+      "{ .reg .b64 a, b, c, d;"
+      "  ld.global.v4.b64 {a, b, c, d}, [%0];"
+      "  st.global.v4.b64 [%0 + 64], {a, b, c, d}; }" ::"l"(out));
+#endif
+}
+
 // A pointer that comes from memory may be to any space.
 __global__ void atomics(int* out, float** anywhere, __half* narrow) {
   __shared__ int counts[32];

@@ -61,6 +61,10 @@ void FakeSanitizer::DefineDriver() {
     *module = TheModule();
     return CUDA_SUCCESS;
   };
+  driver_.cuPointerGetAttributes = [](unsigned, CUpointer_attribute*, void** answers, CUdeviceptr) {
+    *static_cast<unsigned*>(answers[0]) = CU_MEMORYTYPE_DEVICE;
+    return CUDA_SUCCESS;
+  };
   driver_.cuFuncLoad = [](CUfunction) { return CUDA_SUCCESS; };
   driver_.cuFuncGetAttribute = [](int* value, CUfunction_attribute, CUfunction) {
     *value = 0;

@@ -147,7 +147,8 @@ TEST_F(Prices, OfHalfWordAtomicsAreThoseOfTheirWords) {
 }
 
 TEST_F(Prices, OfALoadThatIsPartlyUsedAreThoseOfAllItsBytes) {
-  const PatchCall call{.patch = Patch::kShared, .pc = api.OffsetOf("skips_x", Form::kLoadOf16Bytes), .size = 12};
+  const PatchCall call{
+      .patch = Patch::kShared, .pc = api.OffsetOf("skips_x", Form::kLoadOf16Bytes), .size = 12};
   const Profile p = Measure([&] { api.Launch("skips_x", {Strided(1024 + 4, 16, call)}); });
   EXPECT_EQ(p.sites().at(0).width, 16);
   EXPECT_EQ(p["shared_load_ideal_transactions"], 4);

@@ -70,10 +70,15 @@ class Recorder {
     const U32 slots = setup().page_slots;
     const U64 page = word / PageKey::kWords;
     const U64 key = PageKey{.page = page, .buffer = buffer, .is_written = is_written}.Pack();
-    // Consecutive pages get consecutive slots, which the host then copies in one piece.
+    // Consecutive pages get consecutive slots, which the host then copies in one piece. A page that
+    // finds its slot taken makes long steps, to leave the other run of pages at once.
     U32 slot = (static_cast<U32>(page) + (2 * buffer + is_written) * kMixer) % slots;
-    for (U32 tried = 0; tried < slots; ++tried, slot = slot + 1 == slots ? 0 : slot + 1) {
-      if (!Claim(setup().page_keys[slot], key).is_ours) continue;
+    for (U32 tried = 0; tried < slots; ++tried) {
+      if (!Claim(setup().page_keys[slot], key).is_ours) {
+        if (Read(tables().usage.has_lost_pages) != 0) return;
+        slot = (slot + __umulhi(slots, kMixer)) % slots;
+        continue;
+      }
       U64& held = setup().pages[U64{slot} * PageKey::kWords + word % PageKey::kWords];
       if ((held & bits) != bits) SetBits(held, bits);
       return;

@@ -13,13 +13,13 @@ namespace warpcheck::internal::gpu::trace {
 // reads it from the machine code.
 enum class Form : U8 {
   kUsual,
-  kCopyPastL1,
-  kCopyPastL1InParts,
-  kCountedIncrement,
-  kSwap,
-  kSpinningSwap,
-  // Loads of which the API reports only the bytes that the kernel goes on to use. One of the first
-  // form fetches the word round a 16-bit atomic.
+  kCopyPastL1,         // cp.async.cg
+  kCopyPastL1InParts,  // The same, with a source size that may cut a lane's bytes short.
+  kCountedIncrement,   // A shared atomicAdd of 1, which serves lanes with one address together.
+  kSwap,               // atomicCAS
+  kSpinningSwap,  // The swap in a loop that ptxas writes for an atomic which the hardware lacks.
+  // Loads of which the API reports only the bytes that the kernel goes on to use. These give the
+  // true width. A 16-bit atomic is among them, since it begins by loading its whole word.
   kLoadOf4Bytes,
   kLoadOf8Bytes,
   kLoadOf16Bytes,
@@ -158,7 +158,7 @@ struct Setup {
   U64* pages;
   U32 buffer_count;
   U32 host_memory_count;
-  U32 page_slots;  // Zero unless footprints are wanted.
+  U32 page_slots;  // A prime, so that any step reaches all. Zero unless footprints are wanted.
 };
 
 // What the patches have used so far. If either table has overflowed, the counts are worthless.
