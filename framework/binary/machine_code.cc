@@ -35,7 +35,8 @@ constexpr unsigned kCountedIncrementOperations[] = {10, 11};
 
 constexpr unsigned kLoadOf32Bytes = 0x17e;
 constexpr unsigned kStoreOf32Bytes = 0x17f;
-constexpr unsigned kMultimemLoad = 0x1a5;
+constexpr unsigned kMultimemLoadOfIntegers = 0x1a4;
+constexpr unsigned kMultimemLoadOfFloats = 0x1a5;
 constexpr unsigned kBulkMemset = 0x1cb;
 constexpr unsigned kLocalStore = 0x187;
 constexpr unsigned kTensorLoad = 0x1b4;
@@ -132,7 +133,9 @@ bool MachineInstruction::FeedsTensorMemory() const {
 
 bool MachineInstruction::IsBulkMemset() const { return opcode() == kBulkMemset; }
 
-bool MachineInstruction::IsMultimemLoad() const { return opcode() == kMultimemLoad; }
+bool MachineInstruction::IsMultimemLoad() const {
+  return opcode() == kMultimemLoadOfIntegers || opcode() == kMultimemLoadOfFloats;
+}
 
 std::optional<Kind> MachineInstruction::AsAccessOf32Bytes() const {
   if (opcode() == kLoadOf32Bytes) return Kind::kLoad;

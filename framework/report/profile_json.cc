@@ -244,10 +244,10 @@ void RequireConsistent(const Measurement& measurement) {
   if (!BackendNamed(backend).counts) {
     std::string names;
     for (const BackendSpec& each : kBackends) {
-      if (each.counts) names += fmt::format("{}{}", names.empty() ? "" : " or ", each.name);
+      if (each.counts) names += fmt::format("{}{}", names.empty() ? "" : ", ", each.name);
     }
     kProfileSource.Reject(
-        fmt::format("expected {} at $.origin.backend, saw \"{}\"", names, backend));
+        fmt::format("expected one of {} at $.origin.backend, saw \"{}\"", names, backend));
   }
   if (measurement.kernels.empty()) kProfileSource.Reject("$.kernels is empty");
   std::set<std::string_view> functions;

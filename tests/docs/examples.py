@@ -71,10 +71,7 @@ def expect(program: str, failure: str | None, **variables: str) -> None:
 
 def run(name: str, program: str) -> None:
     # An example with a baseline has none yet, as a reader's would not.
-    variables = {"WARPCHECK_BASELINE": "regressions"}
-    if ".Buffer(" in blocks("example")[name]:
-        variables["WARPCHECK_BACKEND"] = "model"  # It sees addresses on any machine.
-    expect(program, blocks("output").get(name), **variables)
+    expect(program, blocks("output").get(name), WARPCHECK_BASELINE="regressions")
 
 
 def run_changed(name: str, program: str, changed: str) -> None:

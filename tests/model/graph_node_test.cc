@@ -48,12 +48,15 @@ class GraphNodes : public RuntimeApi {
 
   // The grid's blocks, the cluster's blocks and the cooperative flag, as the kernel sees them. To
   // measure the graph must not change them.
-  std::vector<int> Seen(const Executable& executable) {
+  std::vector<int> Seen(const Executable& executable, bool has_lost_cluster_size = false) {
     const auto launch = [&] { return cudaGraphLaunch(executable.get(), stream.get()); };
     CheckCuda(launch());
     CheckCuda(cudaDeviceSynchronize());
     std::vector<int> unmeasured = seen.ToHost();
-    if (unmeasured.at(1) > 1 && !internal::LacksCounters()) {
+    const bool is_refused = has_lost_cluster_size
+                                ? !internal::RunsOnModel()
+                                : unmeasured.at(1) > 1 && !internal::LacksCounters();
+    if (is_refused) {
       EXPECT_THAT([&] { Measure(launch); }, FailsWith("a launch sets its cluster size"));
     } else {
       EXPECT_KERNEL_LAUNCHES(Measure(launch), 1);
@@ -119,7 +122,7 @@ TEST_F(ClusterNodes, KeepTheirClusterSizeIfTheGraphThatUpdatesThemHasNone) {
   const Executable executable = Instantiate(CaptureWith({ClustersOf(2)}));
   cudaGraphExecUpdateResultInfo info{};
   CheckCuda(cudaGraphExecUpdate(executable.get(), CaptureWith({}).get(), &info));
-  EXPECT_THAT(Seen(executable), ElementsAre(4, 2, 0));
+  EXPECT_THAT(Seen(executable, /*has_lost_cluster_size=*/true), ElementsAre(4, 2, 0));
 }
 
 TEST_F(ClusterNodes, RefuseAGridThatTheirClustersDoNotDivide) {

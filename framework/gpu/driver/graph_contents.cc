@@ -1,6 +1,7 @@
 #include "gpu/driver/graph_contents.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include <warpcheck/error.h>
 
@@ -92,17 +93,18 @@ void AddNodes(const Driver& driver, CUgraph graph, const std::set<CUgraphNode>& 
 
 }  // namespace
 
-bool SetsClusterSizes(const Driver& driver, CUgraph graph) {
-  return std::ranges::any_of(Nodes(driver, graph), [&](CUgraphNode node) {
+std::vector<bool> SetsClusterSizes(const Driver& driver, CUgraph graph) {
+  std::vector<bool> sets;
+  for (CUgraphNode node : Nodes(driver, graph)) {
     CUgraphNodeType type{};
     Check(driver, driver.cuGraphNodeGetType(node, &type), kReadGraph);
-    if (type != CU_GRAPH_NODE_TYPE_GRAPH) {
-      return type == CU_GRAPH_NODE_TYPE_KERNEL && NodeSetsClusterSize(driver, node);
-    }
+    if (type == CU_GRAPH_NODE_TYPE_KERNEL) sets.push_back(NodeSetsClusterSize(driver, node));
+    if (type != CU_GRAPH_NODE_TYPE_GRAPH) continue;
     CUgraph child = nullptr;
     Check(driver, driver.cuGraphChildGraphNodeGetGraph(node, &child), kReadGraph);
-    return SetsClusterSizes(driver, child);
-  });
+    std::ranges::copy(SetsClusterSizes(driver, child), std::back_inserter(sets));
+  }
+  return sets;
 }
 
 std::vector<CUgraphNode> Nodes(const Driver& driver, CUgraph graph) {

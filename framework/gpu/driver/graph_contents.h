@@ -28,7 +28,8 @@ std::vector<CUgraphNode> Nodes(const Driver& driver, CUgraph graph);
 // launches depend on what the device does, as they do with a conditional node.
 GraphContents ReadGraph(const Driver& driver, CUgraph graph, const std::set<CUgraphNode>& disabled);
 
-// Whether any node gets its cluster size from its launch, rather than from __cluster_dims__.
-bool SetsClusterSizes(const Driver& driver, CUgraph graph);
+// For each kernel node, those of child graphs included, whether it gets its cluster size from its
+// launch, rather than from __cluster_dims__.
+std::vector<bool> SetsClusterSizes(const Driver& driver, CUgraph graph);
 
 }  // namespace warpcheck::internal::gpu

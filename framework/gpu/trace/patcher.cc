@@ -48,7 +48,7 @@ Patcher::Patcher(const Libraries& libraries, CUcontext context, const CubinStore
         "load the trace backend's patches");
 }
 
-U64 Patcher::Patch(CUfunction function) {
+U64 Patcher::Patch(CUfunction function, const Origin& origin) {
   if (const auto known = functions_.find(function); known != functions_.end()) return known->second;
   const auto& [driver, sanitizer] = libraries_;
   CUfunction loaded = AsFunction(driver, function);
@@ -63,9 +63,11 @@ U64 Patcher::Patch(CUfunction function) {
   }
   if (kernels_.size() == Tables::kMostKernels)
     ThrowUnknownCode(symbol, "it is one of too many kernels");
+  PatchedKernel kernel{.code = std::make_shared<KernelCode>(cubin, symbol)};
+  for (const std::string& each : kernel.code->functions) RejectDeviceLaunch(origin, each);
+  for (const std::string& each : kernel.code->outside_functions) RejectDeviceLaunch(origin, each);
   PatchModule(module);
 
-  PatchedKernel kernel{.code = std::make_shared<KernelCode>(cubin, symbol)};
   std::vector<U64> forms;
   U64 bytes = 0;
   for (const std::string& each : kernel.code->functions) {

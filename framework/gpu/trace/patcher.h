@@ -25,7 +25,7 @@ class Patcher {
 
   // Makes sure that a kernel's next launches are counted. It may be a CUkernel. Returns how many
   // instructions it has, with the functions that it may call.
-  U64 Patch(CUfunction function);
+  U64 Patch(CUfunction function, const Origin& origin);
   void UnpatchAll() noexcept;
 
   // Whether the tables are so full that all should be unpatched before more is patched.

@@ -132,11 +132,6 @@ void Tally::AddCodeFacts(KernelInfo& kernel, Measurement& measurement) const {
   for (auto each = code_.lower_bound({kernel.symbol, 0});
        each != code_.end() && each->second->symbol == kernel.symbol; ++each) {
     const KernelCode& code = *each->second;
-    for (const std::string& function : code.functions)
-      RejectDeviceLaunch(measurement.origin, function);
-    for (const std::string& function : code.outside_functions) {
-      RejectDeviceLaunch(measurement.origin, function);
-    }
     for (Gap gap : code.unseen) {
       gap.kernel = kernel.name;
       measurement.gaps.push_back(gap);

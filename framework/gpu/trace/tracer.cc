@@ -123,7 +123,7 @@ void Tracer::Patch(CUfunction function) {
     current_->host_version = host_version;
   }
   has_launched_ = true;  // Even if patching fails halfway, since the launch goes ahead.
-  const U64 instructions = current_->patcher.Patch(function);
+  const U64 instructions = current_->patcher.Patch(function, current_->origin);
   if (launched_.insert(function).second) instructions_ += instructions;
 }
 

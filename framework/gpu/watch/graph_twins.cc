@@ -1,6 +1,7 @@
 #include "gpu/watch/graph_twins.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include <cupti.h>
@@ -19,6 +20,8 @@ constexpr std::string_view kCopyGraph = "copy a CUDA graph";
       "graph. Make the change in the graph itself, and instantiate that again.",
       what));
 }
+
+bool HasAny(const std::vector<bool>& flags) { return std::ranges::count(flags, true) != 0; }
 
 std::vector<std::vector<std::size_t>> Dependencies(const Driver& driver, CUgraph graph) {
   const std::vector<CUgraphNode> nodes = Nodes(driver, graph);
@@ -70,7 +73,13 @@ void GraphTwins::FollowInstantiation(const DriverCall& call, bool is_patched) {
 }
 
 void GraphTwins::Copy(FollowedGraph& followed, CUgraph graph) const {
-  followed.sets_cluster_sizes |= SetsClusterSizes(driver_, graph);
+  // A node that is updated from one with no cluster size keeps its own, which the copy would lack.
+  std::vector<bool> sets = SetsClusterSizes(driver_, graph);
+  if (!std::ranges::equal(followed.sets_cluster_sizes, sets, std::less_equal()) &&
+      HasAny(followed.sets_cluster_sizes)) {
+    ThrowCannotFollow("an update with no cluster size where a launch sets its cluster size");
+  }
+  followed.sets_cluster_sizes = std::move(sets);
   followed.copied_nodes.clear();
   if (driver_.cuGraphClone(&followed.copy, graph) != CUDA_SUCCESS) {
     // It allocates memory, say. It can still be counted in the run that instantiates it.
@@ -141,7 +150,7 @@ GraphTwins::FollowedGraph& GraphTwins::Countable(CUgraphExec exec) {
   }
   FollowedGraph& followed = found->second;
   if (!followed.problem.empty()) throw Error(followed.problem);
-  if (followed.sets_cluster_sizes && quirks_.loses_cluster_sizes) {
+  if (HasAny(followed.sets_cluster_sizes) && quirks_.loses_cluster_sizes) {
     throw Error(
         "Could not count a CUDA graph in which a launch sets its cluster size: CUPTI would run the "
         "blocks without their clusters. Launch that kernel directly, or declare its size with "

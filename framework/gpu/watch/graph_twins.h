@@ -67,10 +67,10 @@ class GraphTwins {
     std::optional<GraphContents> contents;
     CUgraphExec twin = nullptr;
     Cleanup destroy_twin;
-    std::optional<Queue> last_queue;  // Where the twin was last launched in this run.
-    bool sets_cluster_sizes = false;  // An update with a graph that sets none keeps them.
-    bool is_patched = false;          // Its kernels have been patched since before it was made.
-    std::string problem;              // Why it cannot be counted, if it cannot.
+    std::optional<Queue> last_queue;       // Where the twin was last launched in this run.
+    std::vector<bool> sets_cluster_sizes;  // As SetsClusterSizes gives it.
+    bool is_patched = false;  // Its kernels have been patched since before it was made.
+    std::string problem;      // Why it cannot be counted, if it cannot.
   };
 
   void Copy(FollowedGraph& followed, CUgraph graph) const;

@@ -129,6 +129,7 @@ __global__ void rarities(unsigned long long* out, unsigned at) {
 #endif
 #if __CUDA_ARCH__ >= 900
   asm volatile("multimem.ld_reduce.global.add.u64 %0, [%1];" : "=l"(out[1]) : "l"(out));
+  asm volatile("multimem.ld_reduce.global.add.f64 %0, [%1];" : "=l"(out[2]) : "l"(out));
 #endif
 #if __CUDA_ARCH__ >= 1000
   asm volatile("st.bulk.weak.shared::cta [%0], 64, 0;" ::"r"(at));

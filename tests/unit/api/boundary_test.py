@@ -62,9 +62,12 @@ class Exports(unittest.TestCase):
         needed |= {"__cudaUnregisterFatBinary", "typeinfo for warpcheck::Error"}
         self.assertEqual(needed - set(exported), set())
 
-    def test_it_takes_only_the_places_of_sources_from_the_executable(self) -> None:
+    def test_it_takes_from_the_executable_only_what_warpcheck_enable_defines(self) -> None:
         wanted = [name for name in symbols("--undefined-only") if "warpcheck" in name]
-        self.assertEqual(sorted(wanted), ["warpcheck_library_folders", "warpcheck_source_tree"])
+        self.assertEqual(
+            sorted(wanted),
+            ["warpcheck_library_folders", "warpcheck_source_tree", "warpcheck_wants_addresses"],
+        )
 
     def test_a_program_that_embeds_its_code_does_not_load_it_too(self) -> None:
         for program in os.environ["EMBEDDERS"].split(":"):

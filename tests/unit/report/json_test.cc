@@ -150,7 +150,7 @@ TEST(Json, NamesTheMemberThatIsWrong) {
       {"0.1", "null", "expected a number at $.counters.l1_hit_rate, saw null"},
       {"0.1", "1e999", "number overflow"},
       {"l1_hit_rate", "gld_lines", "$.counters.gld_lines is not a hardware counter"},
-      {R"("model")", R"("cpu")", "expected gpu or model at $.origin.backend"},
+      {R"("model")", R"("cpu")", "expected one of gpu, trace, model at $.origin.backend"},
       {R"(["helper"])", "[]", "$.sites[0] is in helper, which $.kernels lacks"},
       {"1152921504606846977", "12", "$.sites[0] has fewer transactions than its ideal"},
       {R"("requests":11)", R"("requests":12)", "$.metrics.shared_atomic_requests does not follow"}};
