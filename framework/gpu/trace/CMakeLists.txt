@@ -32,9 +32,13 @@ if(WARPCHECK_WERROR)
 endif()
 
 set(image "${CMAKE_CURRENT_BINARY_DIR}/patches.fatbin")
-add_custom_command(OUTPUT "${image}" DEPENDS patches/patches.cu DEPFILE "${image}.d"
-  COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" ${options} -MD -MF "${image}.d" -o "${image}"
-    "-I${warpcheck_SOURCE_DIR}/framework" "-I${warpcheck_SOURCE_DIR}/framework/core/include"
+# With a DEPFILE, CMake would write a broken makefile for a build folder whose name has a space.
+set(framework "${warpcheck_SOURCE_DIR}/framework")
+file(GLOB sources patches/* "${framework}/memory/rules/*.h"
+  "${framework}/core/integers.h" "${framework}/core/include/warpcheck/site.h")
+add_custom_command(OUTPUT "${image}" DEPENDS ${sources}
+  COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" ${options} -o "${image}"
+    "-I${framework}" "-I${framework}/core/include"
     -isystem "${SanitizerAPI_INCLUDE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/patches/patches.cu"
   COMMENT "Compiling the trace backend's patches" VERBATIM)
 set_source_files_properties(patch_image.cc PROPERTIES OBJECT_DEPENDS "${image}"

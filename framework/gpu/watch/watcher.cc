@@ -246,7 +246,7 @@ void Watcher::Follow(const DriverCall& call, CallPurpose purpose) {
     if (call.has_succeeded()) graphs_.FollowInstantiation(call, is_patched);
   } else if (purpose == kChangeGraph) {
     if (call.has_succeeded()) graphs_.FollowChange(call);
-  } else if (is_logging && !(purpose == kCopy && inside_call_of_run == run_number_)) {
+  } else if (is_logging && (purpose != kCopy || inside_call_of_run != run_number_)) {
     Log(call, purpose);
   }
 }

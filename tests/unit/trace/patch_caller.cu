@@ -7,41 +7,42 @@ namespace warpcheck::test {
 namespace {
 
 __device__ void Call(void* data, const PatchCall& call, unsigned lane) {
-  using namespace internal::gpu::trace;
+  namespace trace = internal::gpu::trace;
   using Patch = PatchCall::Patch;
   const std::uint64_t number = call.addresses[lane];
   void* address = reinterpret_cast<void*>(number);  // NOLINT(performance-no-int-to-ptr)
   const std::uint32_t to = call.destinations[lane];
   switch (call.patch) {
     case Patch::kStart:
-      WarpcheckStart(data, call.pc);
+      trace::WarpcheckStart(data, call.pc);
       break;
     case Patch::kGlobal:
-      WarpcheckGlobal(data, call.pc, address, call.size, call.flags, nullptr);
+      trace::WarpcheckGlobal(data, call.pc, address, call.size, call.flags, nullptr);
       break;
     case Patch::kShared:
-      WarpcheckShared(data, call.pc, address, call.size, call.flags, nullptr);
+      trace::WarpcheckShared(data, call.pc, address, call.size, call.flags, nullptr);
       break;
     case Patch::kLocal:
-      WarpcheckLocal(data, call.pc, address, call.size, call.flags, nullptr);
+      trace::WarpcheckLocal(data, call.pc, address, call.size, call.flags, nullptr);
       break;
     case Patch::kMatrix:
-      WarpcheckMatrix(data, call.pc, number, 16, call.flags, call.size, nullptr);
+      trace::WarpcheckMatrix(data, call.pc, number, 16, call.flags, call.size, nullptr);
       break;
     case Patch::kAsyncCopy:
-      WarpcheckAsyncCopy(data, call.pc, address, to, call.size);
+      trace::WarpcheckAsyncCopy(data, call.pc, address, to, call.size);
       break;
     case Patch::kWgmma:
-      WarpcheckWgmma(data, call.pc, 0, 0, 0, call.size, 0, ~0U);
+      trace::WarpcheckWgmma(data, call.pc, 0, 0, 0, call.size, 0, ~0U);
       break;
     case Patch::kBulkLoad:
-      WarpcheckBulkLoad(data, call.pc, number, to, 0, call.size, call.size >> 16 != 0 ? 1 : 0);
+      trace::WarpcheckBulkLoad(data, call.pc, number, to, 0, call.size,
+                               call.size >> 16 != 0 ? 1 : 0);
       break;
     case Patch::kBulkStore:
-      WarpcheckBulkStore(data, call.pc, number, to, call.size);
+      trace::WarpcheckBulkStore(data, call.pc, number, to, call.size);
       break;
     case Patch::kRemote:
-      WarpcheckRemote(data, call.pc, address, call.size, call.flags, nullptr);
+      trace::WarpcheckRemote(data, call.pc, address, call.size, call.flags, nullptr);
       break;
   }
 }
