@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -345,17 +346,21 @@ class FromGit(ConsumerTest):
         self.run_tool(*git, "-c", "user.name=test", "-c", "user.email=test", "commit", "-m", "Test")
         commit = self.run_tool(*git, "rev-parse", "HEAD").strip()
 
-        # With these folders, make compiles the library by the same relative paths and flags as the
-        # build under test did, so its ccache, if it has one, saves minutes.
+        # With these folders and this launcher, the library is compiled by the same relative paths
+        # and flags as in the build under test. So its ccache, if it has one, saves minutes.
         clone = self.folder / "clone"
+        binaries = clone / "build" / BUILD.name
         body = (
             "include(FetchContent)\n"
             f'FetchContent_Declare(warpcheck GIT_REPOSITORY "{repository.as_uri()}" GIT_TAG {commit}'
-            f' SOURCE_DIR "{clone}" BINARY_DIR "{clone}/build" PATCH_COMMAND mkdir -p build)\n'
+            f' SOURCE_DIR "{clone}" BINARY_DIR "{binaries}" PATCH_COMMAND mkdir -p "{binaries}")\n'
             "FetchContent_MakeAvailable(warpcheck)\n"
         )
         self.environment.update(CMAKE_GENERATOR="Unix Makefiles", CCACHE_BASEDIR=str(clone))
-        alike = same("CMAKE_BUILD_TYPE", "CMAKE_CXX_COMPILER_LAUNCHER", "WARPCHECK_WERROR")
+        alike = same("CMAKE_BUILD_TYPE", "WARPCHECK_WERROR")
+        if cache := OURS.get("CMAKE_CXX_COMPILER_LAUNCHER"):
+            launcher = f"{sys.executable};{HERE / 'compile_from.py'};{binaries};{cache}"
+            alike.append(f"-DCMAKE_CXX_COMPILER_LAUNCHER={launcher}")
         self.configure("CUDA", body + USERS_TARGETS, *alike)
         self.assert_builds_and_passes()
 

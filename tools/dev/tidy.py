@@ -1,7 +1,7 @@
 """Runs clang-tidy on C++ and CUDA sources. Usage: tidy.py CLANG_BIN BUILD SOURCE...
 
-Each source is parsed alone, with the include paths and macros that the build gives it. The standard
-library, fmt and gMock are parsed once, into precompiled headers.
+It checks the translation units that the build compiles them in, with the same include paths and
+macros. The standard library, fmt and gMock are parsed once, into precompiled headers.
 """
 
 from __future__ import annotations
@@ -76,13 +76,12 @@ def sources_of(unit: Path) -> list[Path]:
     return [Path(path) for path in re.findall(r'^#include "(.+)"', unit.read_text(), re.MULTILINE)]
 
 
-def preamble_of(source: Path, flags: list[str]) -> Preamble:
+def preamble_of(unit: Path, flags: list[str]) -> Preamble:
     headers = COMMON_HEADERS.split()
     if any(flag.startswith("-DFMT_") for flag in flags):
         headers.append("fmt/core.h")
-    if re.search(
-        r"<gmock/|<gtest/|<warpcheck/warpcheck.h>|^TEST", source.read_text(), re.MULTILINE
-    ):
+    text = "".join(source.read_text() for source in sources_of(unit))
+    if re.search(r"<gmock/|<gtest/|<warpcheck/warpcheck.h>|^TEST", text, re.MULTILINE):
         headers.append("gmock/gmock.h")
     shared = [flag for flag in flags if flag.startswith(("-std", "-isystem"))]
     return Preamble(tuple(shared), tuple(headers))
@@ -93,16 +92,14 @@ def main() -> None:
         sys.exit(__doc__)
     clang_bin, build, *sources = (Path(argument).resolve() for argument in sys.argv[1:])
     entries = json.loads((build / "compile_commands.json").read_text())
-    flags = {
-        source.resolve(): parsing_flags(entry["command"])
-        for entry in entries
-        for source in sources_of(Path(entry["file"]))
-    }
-    if unbuilt := [str(source) for source in sources if source not in flags]:
+    flags = {Path(entry["file"]).resolve(): parsing_flags(entry["command"]) for entry in entries}
+    unit_of = {source.resolve(): unit for unit in flags for source in sources_of(unit)}
+    if unbuilt := [str(source) for source in sources if source not in unit_of]:
         sys.exit("No target compiles these sources. Add each to one:\n  " + "\n  ".join(unbuilt))
 
     host, cuda = host_flags(build), cuda_flags(build)
-    preambles = {s: preamble_of(s, flags[s]) for s in sources if s.suffix != ".cu"}
+    units = sorted({unit_of[source] for source in sources})
+    preambles = {unit: preamble_of(unit, flags[unit]) for unit in units if unit.suffix != ".cu"}
 
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         paths = {p: Path(folder, f"{i}.pch") for i, p in enumerate(set(preambles.values()))}
@@ -114,20 +111,20 @@ def main() -> None:
             command += ["-fpch-instantiate-templates", str(header), "-o", str(paths[preamble])]
             subprocess.run(command, check=True)
 
-        def is_clean(source: Path) -> bool:
-            own = ["-include-pch", str(paths[preambles[source]])] if source in preambles else cuda
-            command = [str(clang_bin / "clang-tidy"), "--quiet", str(source), "--"]
-            command += [*host, *own, *flags[source]]
+        def is_clean(unit: Path) -> bool:
+            own = ["-include-pch", str(paths[preambles[unit]])] if unit in preambles else cuda
+            command = [str(clang_bin / "clang-tidy"), "--quiet", str(unit), "--"]
+            command += [*host, *own, *flags[unit]]
             done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
             if done.returncode != 0:
                 print(done.stdout + done.stderr, end="", flush=True)
             return done.returncode == 0
 
         list(pool.map(precompile, paths))
-        clean = sum(pool.map(is_clean, sources))
+        clean = sum(pool.map(is_clean, units))
 
-    print(f"clang-tidy: {clean} of {len(sources)} sources are clean")
-    sys.exit(clean != len(sources))
+    print(f"clang-tidy: {clean} of {len(units)} translation units are clean")
+    sys.exit(clean != len(units))
 
 
 if __name__ == "__main__":
