@@ -281,6 +281,30 @@ function(_warpcheck_add_whole_suite test target)
   set_property(TEST "${test}" APPEND PROPERTY ENVIRONMENT_MODIFICATION WARPCHECK_WHOLE_SUITE=set:1)
 endfunction()
 
+# Registers each of an executable's tests. gtest_discover_tests would split a value that is a list,
+# such as an ENVIRONMENT of two variables. So it gets the first item, and a script then sets them all.
+function(_warpcheck_add_each_test prefix target properties)
+  set(flat "")
+  set(lists "")
+  foreach(word IN LISTS properties)
+    string(REGEX REPLACE ";.*" "" first "${word}")
+    list(APPEND flat "${first}")
+    if(NOT first STREQUAL word)
+      string(APPEND lists " ${previous} [==[${word}]==]")
+    endif()
+    set(previous "${word}")
+  endforeach()
+  # Included here, since it sets a variable that the caller's scope must have.
+  include(GoogleTest)
+  gtest_discover_tests(${target} TEST_PREFIX "${prefix}" DISCOVERY_TIMEOUT 60 PROPERTIES ${flat})
+  if(lists)
+    set(script "${CMAKE_CURRENT_BINARY_DIR}/warpcheck_targets/${target}_properties.cmake")
+    file(GENERATE OUTPUT "${script}" CONTENT "foreach(test IN LISTS ${target}_TESTS)
+      set_tests_properties(\"\${test}\" PROPERTIES${lists})\nendforeach()\n")
+    set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${script}")
+  endif()
+endfunction()
+
 # warpcheck_add_test(name SOURCES ... [LIBRARIES ...] [EXPECTATIONS dir] [ADDRESSES] [ONE_PROCESS]
 #                    [TEST_PREFIX prefix] [PROPERTIES name value ...])
 #
@@ -311,8 +335,5 @@ function(warpcheck_add_test name)
     _warpcheck_add_whole_suite("${arg_TEST_PREFIX}${name}" ${name} PROPERTIES ${arg_PROPERTIES})
     return()
   endif()
-  # Included here, since it sets a variable that the caller's scope must have.
-  include(GoogleTest)
-  gtest_discover_tests(${name} TEST_PREFIX "${arg_TEST_PREFIX}" DISCOVERY_TIMEOUT 60
-    PROPERTIES ${arg_PROPERTIES})
+  _warpcheck_add_each_test("${arg_TEST_PREFIX}" ${name} "${arg_PROPERTIES}")
 endfunction()

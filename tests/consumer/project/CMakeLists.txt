@@ -5,6 +5,7 @@ warpcheck_enable(scale)
 install(TARGETS scale EXPORT scale)
 install(EXPORT scale DESTINATION lib/cmake/scale)
 
-warpcheck_add_test(scale_test SOURCES scale_test.cu LIBRARIES scale warpcheck::kernels)
+warpcheck_add_test(scale_test SOURCES scale_test.cu LIBRARIES scale warpcheck::kernels
+  PROPERTIES ENVIRONMENT "FIRST=1;SECOND=2" TIMEOUT 600)
 
 add_test(NAME command COMMAND warpcheck::cli --version)
