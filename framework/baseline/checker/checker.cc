@@ -112,6 +112,7 @@ void BaselineChecker::RequireReallyMissing(const BaselineCheck& check) {
   }
   const Origin& origin = check.profile.origin();
   RequireFolderInReach(check.target, origin);
+  RequireSameGpuBackend(check.target, origin);
   for (const fs::path& folder : NearbyFolders(check.target, origin)) {
     const Comparison there =
         Compare(BaselinesFor({.folder = folder}, origin, check.key), check.key, check.profile);

@@ -61,6 +61,20 @@ void RequireFolderInReach(const BuildTarget& target, const Origin& origin) {
       target.folder));
 }
 
+void RequireSameGpuBackend(const BuildTarget& target, const Origin& origin) {
+  if (BackendOf(origin).runs_on_host || Exists(ArchitectureFile(target.folder, origin))) return;
+  for (const BackendSpec& other : kBackends) {
+    if (!other.counts || other.runs_on_host) continue;
+    const fs::path file =
+        ArchitectureFile(target.folder, {.backend = std::string(other.name), .arch = origin.arch});
+    if (!Exists(file)) continue;
+    throw Error(
+        fmt::format("The baselines in {} are those of the {} backend, and {} has none for this "
+                    "GPU. Set WARPCHECK_BACKEND={}, or record its own with WARPCHECK_UPDATE=1.",
+                    file.string(), other.name, origin.backend, other.name));
+  }
+}
+
 std::vector<fs::path> NearbyFolders(const BuildTarget& target, const Origin& origin) {
   const bool is_default = target.named_by == NamedBy::kDefault;
   const fs::path folder = target.folder;

@@ -19,6 +19,10 @@ void RequireSourceTree(const BuildTarget& target);
 // does not exist, and for a symbolic link that leads nowhere on the way to the origin's file.
 void RequireFolderInReach(const BuildTarget& target, const Origin& origin);
 
+// Throws an Error if the origin is one backend on a GPU, and only the other has a file for that
+// GPU. auto changes between the two with a runner's permission to read counters.
+void RequireSameGpuBackend(const BuildTarget& target, const Origin& origin);
+
 // Other folders that have a file for the origin, if the target's own has none. For a default folder
 // that does not exist, these are its neighbours, in case the target was renamed. For a folder that
 // the user named, they are those inside it, and the one above it if it is itself `model`.

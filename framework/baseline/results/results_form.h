@@ -1,5 +1,5 @@
 // The JSON form of Results, which the library writes and the warpcheck command reads. It is
-// documented for users in docs/expectations.md.
+// documented for users in docs/cli.md.
 
 #pragma once
 

@@ -87,6 +87,18 @@ TEST_F(MisplacedBaselines, ALinkThatLeadsNowhereIsNoFirstBaseline) {
   }
 }
 
+TEST_F(MisplacedBaselines, AChangeOfBackendOnOneGpuIsNoFirstBaseline) {
+  WriteBaseline("expectations/copy_test", 400);
+  EXPECT_THAT(Check(kLenient, "trace"),
+              HasSubstr("are those of the gpu backend, and trace has none"));
+  EXPECT_EQ(Check(kForceUpdate, "trace"), "passes");
+  EXPECT_EQ(Check(kLenient, "model"), "passes");
+  WriteBaseline("expectations/copy_test/trace", 800);
+  EXPECT_EQ(Check(kLenient, "trace"), "passes");
+  fs::remove(folder / "expectations/copy_test/sm_90.toml");
+  EXPECT_THAT(Check(kLenient, "gpu"), HasSubstr("Set WARPCHECK_BACKEND=trace"));
+}
+
 TEST_F(MisplacedBaselines, ARenamedTargetMustBeAsGoodAsBefore) {
   WriteBaseline("expectations/old_name", 800);
   EXPECT_EQ(Check(kLenient), "passes");
