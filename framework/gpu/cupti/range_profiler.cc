@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <thread>
 #include <utility>
 
 #include <fmt/core.h>
@@ -77,8 +78,11 @@ RangeProfiler::Sums RangeProfiler::Collect(std::size_t ranges, Seconds busy_time
     // An exception cannot end the work, whose later launches must then leave CUPTI alone.
     bool has_failed = false;
     std::size_t launches = 0;
+    std::thread::id first_thread;
     const auto before_launch = [&](const Launches& so_far) {
       const std::size_t launch = launches++;
+      if (launch == 0) first_thread = std::this_thread::get_id();
+      progress.has_several_threads |= first_thread != std::this_thread::get_id();
       if (has_failed || launch == 0 || launch >= ranges || launch % kRangesPerBatch != 0) return;
       has_failed = true;
       CrossToBatch(launch, so_far, busy_timeout, progress);
@@ -98,10 +102,12 @@ RangeProfiler::Sums RangeProfiler::Collect(std::size_t ranges, Seconds busy_time
 
 void RangeProfiler::CrossToBatch(std::size_t launch, const Launches& so_far, Seconds busy_timeout,
                                  Progress& progress) {
-  // Otherwise one launch could be counted in two batches, and another in none.
-  if (!SameLaunches(so_far, progress.launched_before.try_emplace(launch, so_far).first->second)) {
+  // Otherwise one launch could be counted in two batches, and another in none. Threads that launch
+  // one kernel can trade places unnoticed.
+  const auto [first_run, is_first] = progress.launched_before.try_emplace(launch, so_far);
+  if (!is_first && (progress.has_several_threads || !SameLaunches(so_far, first_run->second))) {
     throw Error(fmt::format(
-        "These hardware counters need the work to run several times, and it launched its kernels "
+        "These hardware counters need the work to run several times, and it may launch its kernels "
         "in another order each time. Launch them from one thread, ask for fewer counters at a "
         "time, or measure at most {} launches.",
         kRangesPerBatch));

@@ -72,6 +72,7 @@ class RangeProfiler {
     Sums sums;                // Over those.
     // For the first launch of each batch, by its number: what the first run launched before it.
     std::map<std::size_t, Launches> launched_before;
+    bool has_several_threads = false;  // Whether any run has launched from more than one.
   };
 
   void Configure();

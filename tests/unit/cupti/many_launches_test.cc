@@ -1,5 +1,6 @@
 // Hardware counters over more launches than one batch holds, against the doubles of CUPTI.
 
+#include <thread>
 #include <utility>
 
 #include <gmock/gmock.h>
@@ -83,6 +84,16 @@ TEST_F(ManyLaunches, MustKeepTheirOrderFromPassToPass) {
     }
   };
   EXPECT_THAT([&] { BankReads(work); }, ThrowsMessage<Error>(HasSubstr("in another order")));
+}
+
+TEST_F(ManyLaunches, MayComeFromSeveralThreadsOnlyIfOnePassWillDo) {
+  const auto work = [&] {
+    for (int i = 0; i < 2 * kBatch; ++i) gpu_.Launch();
+    std::thread([&] { gpu_.Launch(); }).join();
+  };
+  EXPECT_EQ(BankReads(work), FakeGpu::kCounterPerLaunch * (2 * kBatch + 1));
+  gpu_.passes = 2;
+  EXPECT_THAT([&] { BankReads(work); }, ThrowsMessage<Error>(HasSubstr("from one thread")));
 }
 
 TEST_F(ManyLaunches, AreRefusedIfTheirNumberChanges) {
