@@ -216,7 +216,7 @@ class FootprintReceiver::Channel final : public RequestChannel {
   std::vector<ByteRange> taken_;
 };
 
-void FootprintReceiver::SetHostMemory(std::map<U64, U64> ranges) {
+void FootprintReceiver::SetHostMemory(SharedRanges ranges) {
   if (ranges == host_memory_) return;
   host_memory_ = std::move(ranges);
   for (auto& [buffer, pricer] : pricers_) pricer.SetHostMemory(host_memory_);

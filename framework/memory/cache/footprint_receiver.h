@@ -28,7 +28,7 @@ class FootprintReceiver final : public RequestReceiver {
       : footprints_(footprints), whole_(whole), rules_(rules) {}
 
   // As in SitePricer.
-  void SetHostMemory(std::map<U64, U64> ranges);
+  void SetHostMemory(SharedRanges ranges);
 
   std::unique_ptr<RequestChannel> Open() override;
 
@@ -43,7 +43,7 @@ class FootprintReceiver final : public RequestReceiver {
   Footprints& footprints_;
   SitePricer& whole_;
   const MemoryRules& rules_;
-  std::map<U64, U64> host_memory_;
+  SharedRanges host_memory_;
 
   std::mutex mutex_;                           // For channels that reach a buffer at the same time.
   std::map<std::size_t, SitePricer> pricers_;  // For the buffers that have been reached.

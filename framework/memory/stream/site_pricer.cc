@@ -18,7 +18,7 @@ class SitePricer::Channel final : public RequestChannel {
   void Receive(U64 /*block*/, std::span<const WarpRequest> batch) override {
     SiteMeter* const meters = meters_.data();
     for (const WarpRequest& request : batch) meters[request.site->number].Add(request);
-    if (pricer_.host_memory_.empty()) return;
+    if (!pricer_.host_memory_) return;
     for (const WarpRequest& request : batch) {
       if (pricer_.ReachesHostMemory(request)) ++host_requests_[request.site->number];
     }
@@ -52,8 +52,8 @@ bool SitePricer::ReachesHostMemory(const WarpRequest& request) const {
   const LanePattern& pattern = *request.pattern;
   if (pattern.space != Space::kGlobal || pattern.lanes == 0) return false;
   const U64 address = request.base + pattern.offsets[std::countr_zero(pattern.lanes)];
-  const auto next = host_memory_.upper_bound(address);
-  return next != host_memory_.begin() && address < std::prev(next)->second;
+  const auto next = host_memory_->upper_bound(address);
+  return next != host_memory_->begin() && address < std::prev(next)->second;
 }
 
 void SitePricer::Merge(std::vector<SiteMeter>& meters, std::span<const U64> host_requests) {

@@ -18,6 +18,9 @@
 
 namespace warpcheck::internal {
 
+// The end of each of some ranges of addresses, by its start. Null stands for none.
+using SharedRanges = std::shared_ptr<const std::map<U64, U64>>;
+
 // Prices the requests of one kernel, and sums them for each instruction over all of its launches,
 // so that its size does not grow with their number.
 //
@@ -34,8 +37,7 @@ class SitePricer final : public RequestReceiver {
   void IgnoreLocalMemory() { counts_local_ = false; }
 
   // Has the requests of later launches counted in Site::host_requests if they reach this memory.
-  // It maps the start of each range of addresses to its end.
-  void SetHostMemory(std::map<U64, U64> ranges) { host_memory_ = std::move(ranges); }
+  void SetHostMemory(SharedRanges ranges) { host_memory_ = std::move(ranges); }
 
   std::unique_ptr<RequestChannel> Open() override;
   // Opens a channel whose costs go to another pricer of the same kernel as well.
@@ -66,7 +68,7 @@ class SitePricer final : public RequestReceiver {
   const std::string kernel_name_;
   const MemoryRules& rules_;
   bool counts_local_ = true;
-  std::map<U64, U64> host_memory_;
+  SharedRanges host_memory_;
 
   std::mutex mutex_;  // For channels that finish at the same time.
   std::map<Key, Total> totals_;

@@ -71,7 +71,10 @@ void* Allocations::Map(std::uint64_t extent) {
 void Allocations::Add(const Allocation& allocation) {
   const AddressRange& range = allocation.range;
   (by_start_[range.begin] = allocation).serial = ++serials_;
-  if (IsOnHost(allocation.kind)) host_ranges_[range.begin] = range.begin + range.size;
+  if (IsOnHost(allocation.kind)) {
+    host_ranges_[range.begin] = range.begin + range.size;
+    copy_of_host_ranges_.reset();
+  }
   if (FillsDevice(allocation.kind)) device_bytes_ += range.size;
 }
 
@@ -96,7 +99,7 @@ bool Allocations::Register(void* start, std::size_t bytes, unsigned flags) {
 }
 
 void Allocations::Release(const Allocation& allocation) {
-  host_ranges_.erase(allocation.range.begin);
+  if (host_ranges_.erase(allocation.range.begin) != 0) copy_of_host_ranges_.reset();
   if (allocation.kind == MemoryKind::kRegistered) return;
   if (FillsDevice(allocation.kind)) device_bytes_ -= allocation.range.size;
   void* const start = reinterpret_cast<void*>(allocation.range.begin);
@@ -140,9 +143,12 @@ void Allocations::FreeAtReset() {
   });
 }
 
-std::map<std::uint64_t, std::uint64_t> Allocations::HostRanges() const {
-  const std::shared_lock lock(mutex_);
-  return host_ranges_;
+std::shared_ptr<const std::map<std::uint64_t, std::uint64_t>> Allocations::HostRanges() {
+  const std::lock_guard lock(mutex_);
+  if (!copy_of_host_ranges_ && !host_ranges_.empty()) {
+    copy_of_host_ranges_ = std::make_shared<decltype(host_ranges_)>(host_ranges_);
+  }
+  return copy_of_host_ranges_;
 }
 
 std::uint64_t Allocations::device_bytes() const {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <shared_mutex>
 #include <vector>
@@ -69,8 +70,9 @@ class Allocations final : public DeviceMemory {
   void Disown(void* start);
 
   std::optional<Allocation> Containing(const void* address) const;
-  // Returns the end of each allocation in the host's memory, by its start.
-  std::map<std::uint64_t, std::uint64_t> HostRanges() const;
+  // Returns the end of each allocation in the host's memory, by its start, or null if there is
+  // none. Launches share one copy until those allocations change.
+  std::shared_ptr<const std::map<std::uint64_t, std::uint64_t>> HostRanges();
   // Returns how much of the device's memory is in use.
   std::uint64_t device_bytes() const;
 
@@ -83,6 +85,7 @@ class Allocations final : public DeviceMemory {
   mutable std::shared_mutex mutex_;
   std::map<std::uint64_t, Allocation> by_start_;
   std::map<std::uint64_t, std::uint64_t> host_ranges_;
+  std::shared_ptr<const std::map<std::uint64_t, std::uint64_t>> copy_of_host_ranges_;
   // The places of small allocations that have been freed, by their extent.
   std::map<std::uint64_t, std::vector<void*>> vacant_;
   std::uint64_t device_bytes_ = 0;

@@ -277,13 +277,14 @@ TEST(Allocations, KnowWhichOfThemAreOnTheHost) {
   memory.Allocate(8, MemoryKind::kDevice);
   void* pinned = memory.Allocate(8, MemoryKind::kPinned);
   ASSERT_TRUE(memory.Register(&own, sizeof own, 0));
-  EXPECT_THAT(memory.HostRanges(),
+  EXPECT_EQ(memory.HostRanges(), memory.HostRanges()) << "Each launch would copy them.";
+  EXPECT_THAT(*memory.HostRanges(),
               testing::UnorderedElementsAre(testing::Pair(address(pinned), address(pinned) + 8),
                                             testing::Pair(address(&own), address(&own + 1))));
   memory.Free(pinned);
-  EXPECT_EQ(memory.HostRanges().size(), 1);
+  EXPECT_EQ(memory.HostRanges()->size(), 1);
   memory.FreeAtReset();
-  EXPECT_THAT(memory.HostRanges(), testing::IsEmpty());
+  EXPECT_EQ(memory.HostRanges(), nullptr);
 }
 
 TEST(AssemblerLog, SeparatesTheKernelFromOtherFunctions) {
