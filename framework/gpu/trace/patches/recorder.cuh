@@ -80,7 +80,8 @@ class Recorder {
         continue;
       }
       U64& held = setup().pages[U64{slot} * PageKey::kWords + word % PageKey::kWords];
-      if ((held & bits) != bits) SetBits(held, bits);
+      // A sector is seldom stored to twice, so a store does not wait to see whether it is new.
+      if (kind == Kind::kStore || (held & bits) != bits) SetBits(held, bits);
       return;
     }
     tables().usage.has_lost_pages = 1;
