@@ -24,6 +24,7 @@ endif()
 option(WARPCHECK_BUILD_TESTS "Build warpcheck's own tests and examples" ${tests_by_default})
 option(WARPCHECK_INSTALL "Generate warpcheck's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WARPCHECK_FETCH_DEPENDENCIES "Download a pinned version of each missing library" OFF)
+option(WARPCHECK_THOROUGH "Add the tests that take too long for every change" OFF)
 option(WARPCHECK_WERROR "Treat warnings in warpcheck's code as errors" OFF)
 set(WARPCHECK_SANITIZE "" CACHE STRING "Sanitizers for warpcheck's libraries: address;undefined")
 

@@ -57,8 +57,8 @@ ProfileMatcher HasMetric(std::string metric, const internal::ExpectedValue& expe
   return internal::MetricCriterion(std::move(metric), internal::GoalOf(expected));
 }
 
-ProfileMatcher IsNoWorseThan(const Profile& other, std::vector<std::string> metrics) {
-  return internal::NoWorseCriterion(other, std::move(metrics));
+ProfileMatcher IsNoWorseThan(const Profile& other, const std::vector<std::string>& metrics) {
+  return internal::NoWorseCriterion(other, metrics);
 }
 
 }  // namespace warpcheck

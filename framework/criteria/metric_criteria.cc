@@ -121,12 +121,13 @@ std::optional<std::string> MetricFailure(const Profile& profile, std::string met
          "\n  Actual: " + check.DescribeActual(profile) + ExplainMetric(profile, check.metric());
 }
 
-Criterion<Profile> NoWorseCriterion(const Profile& other, std::vector<std::string> metrics) {
+Criterion<Profile> NoWorseCriterion(const Profile& other, const std::vector<std::string>& metrics) {
   const Origin& origin = other.origin();
   if (metrics.empty()) {
     throw Error("IsNoWorseThan() has no metric to compare. Name some: {\"gld_transactions\"}.");
   }
   std::vector<MetricLimit> limits;
+  limits.reserve(metrics.size());
   for (const std::string& metric : metrics) {
     limits.push_back({.metric = StoredName(other.measurement(), metric), .value = other[metric]});
   }

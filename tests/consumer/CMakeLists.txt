@@ -9,7 +9,7 @@ _warpcheck_own_target(consumer_sources)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 function(_warpcheck_consumer_test name)
-  add_test(NAME consumer.${name} ${ARGN}
+  add_test(NAME consumer.${name}
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/consumer_test.py" ${name})
   set_tests_properties(consumer.${name} PROPERTIES LABELS consumer TIMEOUT 1800
     ENVIRONMENT "BUILD_UNDER_TEST=${warpcheck_BINARY_DIR}")
@@ -22,9 +22,11 @@ _warpcheck_consumer_test(Subproject)
 _warpcheck_consumer_test(TopLevel)
 _warpcheck_consumer_test(MissingLibraries)
 
-# Each of these builds warpcheck anew. The second runs only with `ctest -C Thorough`.
+# Each of these builds warpcheck anew.
 _warpcheck_consumer_test(FromGit)
-_warpcheck_consumer_test(FromSubdirectory CONFIGURATIONS Thorough)
+if(WARPCHECK_THOROUGH)
+  _warpcheck_consumer_test(FromSubdirectory)
+endif()
 set_tests_properties(consumer.FromGit PROPERTIES COST 1000)
 
 add_subdirectory(story)

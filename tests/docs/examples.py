@@ -71,7 +71,10 @@ def expect(program: str, failure: str | None, **variables: str) -> None:
 
 def run(name: str, program: str) -> None:
     # An example with a baseline has none yet, as a reader's would not.
-    expect(program, blocks("output").get(name), WARPCHECK_BASELINE="regressions")
+    variables = {"WARPCHECK_BASELINE": "regressions"}
+    if os.environ.get("WARPCHECK_BACKEND") == "trace" and "dram_" in blocks("example")[name]:
+        variables["WARPCHECK_BACKEND"] = "gpu"  # trace has no hardware counters.
+    expect(program, blocks("output").get(name), **variables)
 
 
 def run_changed(name: str, program: str, changed: str) -> None:

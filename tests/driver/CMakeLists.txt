@@ -35,7 +35,6 @@ foreach(format ptx fatbin cubin)
 endforeach()
 add_library(driver_sources_for_the_linter OBJECT EXCLUDE_FROM_ALL gather.cu)
 _warpcheck_own_target(driver_sources_for_the_linter)
-target_compile_definitions(driver_test PRIVATE IMAGES="${CMAKE_CURRENT_BINARY_DIR}")
 
 if(TARGET CUDA::nvrtc)
   target_sources(driver_test PRIVATE nvrtc_test.cc)

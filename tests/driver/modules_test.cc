@@ -1,6 +1,7 @@
 // Device code that is loaded at run time, and the ways to launch it.
 
 #include "driver/driver_test.h"
+#include "support/built_file.h"
 
 namespace warpcheck::test {
 namespace {
@@ -22,14 +23,15 @@ struct ErrorLog {
 
 class Modules : public GatherTest {
  protected:
-  const std::string ptx = ReadFile(IMAGES "/gather.ptx");
+  const std::string ptx = ReadFile(BuiltFile("gather.ptx"));
 };
 
 TEST_F(Modules, AreLoadedFromFilesAndTheirProfilesOutliveThem) {
-  for (const char* path : {IMAGES "/gather.ptx", IMAGES "/gather.fatbin"}) {
+  for (const char* name : {"gather.ptx", "gather.fatbin"}) {
+    const std::string path = BuiltFile(name);
     SCOPED_TRACE(path);
     CUmodule module = nullptr;
-    CheckDriver(cuModuleLoad(&module, path));
+    CheckDriver(cuModuleLoad(&module, path.c_str()));
     CUfunction gather = nullptr;
     CheckDriver(cuModuleGetFunction(&gather, module, "gather"));
     const Profile p = Measure([&] { Launch(gather); });
@@ -149,7 +151,7 @@ TEST_F(Modules, DescribeTheirKernels) {
 TEST_F(Modules, RefuseWhatADriverWould) {
   const LoadedModule module(ptx);
   CUmodule none = nullptr;
-  EXPECT_EQ(cuModuleLoad(&none, IMAGES "/absent.ptx"), CUDA_ERROR_FILE_NOT_FOUND);
+  EXPECT_EQ(cuModuleLoad(&none, BuiltFile("absent.ptx").c_str()), CUDA_ERROR_FILE_NOT_FOUND);
   CUfunction function = nullptr;
   EXPECT_EQ(cuModuleGetFunction(&function, module.get(), "scatter"), CUDA_ERROR_NOT_FOUND);
   EXPECT_EQ(cuLaunchKernel(module.Function("gather"), 1, 1, 1, 2048, 1, 1, 0, nullptr, arguments,
@@ -175,8 +177,8 @@ TEST_F(Modules, WithNoPtxAreRefusedByTheModel) {
   if (!internal::RunsOnModel()) GTEST_SKIP() << "A GPU needs no PTX.";
   CUmodule module = nullptr;
   EXPECT_THAT(
-      [&] { Measure([&] { cuModuleLoad(&module, IMAGES "/gather.cubin"); }); },
-      ThrowsMessage<Error>(AllOf(HasSubstr("cannot load " IMAGES "/gather.cubin"),
+      [&] { Measure([&] { cuModuleLoad(&module, BuiltFile("gather.cubin").c_str()); }); },
+      ThrowsMessage<Error>(AllOf(HasSubstr("cannot load " + BuiltFile("gather.cubin")),
                                  HasSubstr("machine code with no PTX"), HasSubstr("nvrtcGetPTX"))));
 }
 
@@ -234,8 +236,8 @@ TEST_F(Modules, AsLibrariesAreLaunchedByEitherApi) {
   CheckDriver(cuLibraryUnload(library));
 
 #if CUDART_VERSION >= 12080
-  CheckCuda(cudaLibraryLoadFromFile(&library, IMAGES "/gather.ptx", nullptr, nullptr, 0, nullptr,
-                                    nullptr, 0));
+  CheckCuda(cudaLibraryLoadFromFile(&library, BuiltFile("gather.ptx").c_str(), nullptr, nullptr, 0,
+                                    nullptr, nullptr, 0));
   CheckCuda(cudaLibraryGetKernel(&kernel, library, "gather"));
   void* offset = nullptr;
   CheckCuda(cudaLibraryGetGlobal(&offset, nullptr, library, "offset"));

@@ -58,7 +58,6 @@ warpcheck_add_test(model_test SOURCES model_test.cc
     model_build_linked model_build_no_ptx model_build_per_thread
   PROPERTIES LABELS model ENVIRONMENT WARPCHECK_BACKEND=model)
 _warpcheck_test_target(model_test)
-target_compile_definitions(model_test PRIVATE PROBE="$<TARGET_FILE:model_probe>")
 add_dependencies(model_test model_probe model_probe_static model_probe_misordered)
 if(TARGET CUDA::cublas)
   target_compile_definitions(model_test PRIVATE HAS_CUBLAS)

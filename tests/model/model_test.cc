@@ -7,6 +7,7 @@
 #include "model/kernels.h"
 #include "programs/owned_graphs.h"
 #include "programs/program_test.h"
+#include "support/built_file.h"
 #include "support/command.h"
 
 #ifdef HAS_CUBLAS
@@ -203,7 +204,8 @@ Outcome Probe(const std::string& tests, const std::string& variables = "",
   return RunCommand(
       "env -u WARPCHECK_ARCH -u GTEST_OUTPUT -u GTEST_TOTAL_SHARDS -u GTEST_SHARD_INDEX "
       "CUDA_VISIBLE_DEVICES=-1 WARPCHECK_BACKEND=model " +
-      variables + " '" PROBE + variant + "' --gtest_color=no --gtest_filter=" + tests);
+      variables + " '" + BuiltFile("model_probe") + variant +
+      "' --gtest_color=no --gtest_filter=" + tests);
 }
 
 TEST(ModelProcess, FailsTheTestThatIgnoredAFaultAndNoOther) {

@@ -17,8 +17,6 @@ warpcheck_add_test(programs
   LIBRARIES program_kernels program_library program_separable ${CMAKE_DL_LIBS}
   PROPERTIES LABELS programs)
 _warpcheck_test_target(programs)
-target_compile_definitions(programs PRIVATE
-  WARPCHECK_ADOPTED_PROGRAM="$<TARGET_FILE:adopted_program>")
 add_dependencies(programs adopted_program)
 
 warpcheck_add_test(faulting_program

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "programs/program_test.h"
+#include "support/built_file.h"
 
 namespace warpcheck::test {
 namespace {
@@ -82,7 +83,7 @@ TEST(BackendOff, EndsTheTestAsSkipped) {
   WARPCHECK_REQUIRE_GPU();
   // Without these, the child would take this run's shard, or write over its report.
   const std::string clean = "env -u GTEST_TOTAL_SHARDS -u GTEST_SHARD_INDEX -u GTEST_OUTPUT";
-  const std::string command = clean + " '" + WARPCHECK_ADOPTED_PROGRAM +
+  const std::string command = clean + " '" + BuiltFile("adopted_program") +
                               "' --warpcheck_backend=off --gtest_filter=Adopted.Measures "
                               "--gtest_color=no --gtest_repeat=1";
   // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed by the build.

@@ -76,7 +76,7 @@ def sources_of(unit: Path) -> list[Path]:
     return [Path(path) for path in re.findall(r'^#include "(.+)"', unit.read_text(), re.MULTILINE)]
 
 
-def preamble_of(unit: Path, flags: list[str]) -> Preamble:
+def preamble_of(unit: Path, flags: list[str], cuda: list[str]) -> Preamble:
     headers = COMMON_HEADERS.split()
     if any(flag.startswith("-DFMT_") for flag in flags):
         headers.append("fmt/core.h")
@@ -84,7 +84,7 @@ def preamble_of(unit: Path, flags: list[str]) -> Preamble:
     if re.search(r"<gmock/|<gtest/|<warpcheck/warpcheck.h>|^TEST", text, re.MULTILINE):
         headers.append("gmock/gmock.h")
     shared = [flag for flag in flags if flag.startswith(("-std", "-isystem"))]
-    return Preamble(tuple(shared), tuple(headers))
+    return Preamble((*shared, *(cuda if unit.suffix == ".cu" else ["-x", "c++"])), tuple(headers))
 
 
 def main() -> None:
@@ -99,7 +99,7 @@ def main() -> None:
 
     host, cuda = host_flags(build), cuda_flags(build)
     units = sorted({unit_of[source] for source in sources})
-    preambles = {unit: preamble_of(unit, flags[unit]) for unit in units if unit.suffix != ".cu"}
+    preambles = {unit: preamble_of(unit, flags[unit], cuda) for unit in units}
 
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         paths = {p: Path(folder, f"{i}.pch") for i, p in enumerate(set(preambles.values()))}
@@ -107,12 +107,23 @@ def main() -> None:
         def precompile(preamble: Preamble) -> None:
             header = paths[preamble].with_suffix(".h")
             header.write_text("".join(f"#include <{name}>\n" for name in preamble.headers))
-            command = [str(clang_bin / "clang"), *host, *preamble.flags, "-x", "c++-header"]
+            command = [
+                str(clang_bin / "clang"),
+                *host,
+                *preamble.flags,
+                "-S",
+                "-Xclang",
+                "-emit-pch",
+            ]
             command += ["-fpch-instantiate-templates", str(header), "-o", str(paths[preamble])]
             subprocess.run(command, check=True)
 
         def is_clean(unit: Path) -> bool:
-            own = ["-include-pch", str(paths[preambles[unit]])] if unit in preambles else cuda
+            own = [
+                "-include-pch",
+                str(paths[preambles[unit]]),
+                *(cuda if unit.suffix == ".cu" else []),
+            ]
             command = [str(clang_bin / "clang-tidy"), "--quiet", str(unit), "--"]
             command += [*host, *own, *flags[unit]]
             done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)

@@ -18,6 +18,9 @@ target_compile_definitions(${folder_target}
 execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" --list-gpu-code OUTPUT_VARIABLE known)
 string(REGEX MATCHALL "sm_(75|[89]0|1[0-9]0)\n" families "${known}")
 list(TRANSFORM families STRIP)
+if(WARPCHECK_SANITIZE)
+  set(families sm_90)  # Such a build is for the host's code, and each family takes seconds.
+endif()
 list(JOIN families "," families)
 set(options -std=c++20 --expt-relaxed-constexpr --fatbin --compile-as-tools-patch
   "-gencode=arch=compute_75,code=[${families},compute_75]")

@@ -49,7 +49,7 @@ ProfileMatcher HasMetric(std::string metric, const internal::ExpectedValue& expe
 
 // Each of these metrics is as good as in `other`, or better, with no tolerance. Throws if the two
 // Profiles come from different backends.
-ProfileMatcher IsNoWorseThan(const Profile& other, std::vector<std::string> metrics);
+ProfileMatcher IsNoWorseThan(const Profile& other, const std::vector<std::string>& metrics);
 
 namespace internal {
 

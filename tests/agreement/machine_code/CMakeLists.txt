@@ -11,8 +11,6 @@ target_link_libraries(machine_code_compare PRIVATE machine_code_comparison)
 add_executable(machine_code_test encoding_test.cc harness_test.cc machine_code_test.cc)
 _warpcheck_agreement_target(machine_code_test)
 target_link_libraries(machine_code_test PRIVATE machine_code_comparison agreement_main)
-target_compile_definitions(machine_code_test PRIVATE
-  WARPCHECK_FAT_BINARIES="${CMAKE_CURRENT_BINARY_DIR}")
 _warpcheck_agreement_test(machine_code_harness unit machine_code_test "--gtest_filter=-Corpus/*")
 
 add_library(machine_code_sources_for_the_linter OBJECT EXCLUDE_FROM_ALL encodings.cu)
@@ -21,8 +19,12 @@ _warpcheck_own_target(machine_code_sources_for_the_linter)
 find_program(NVDISASM nvdisasm HINTS "${CUDAToolkit_BIN_DIR}")
 set(architectures 75 80 89 90 100 120)
 foreach(architecture IN LISTS architectures)
+  set(filter "Corpus/*/sm_${architecture}")
+  if(NOT WARPCHECK_THOROUGH AND NOT architecture EQUAL 90)
+    string(APPEND filter "-Corpus/MachineCode.*")
+  endif()
   _warpcheck_agreement_test(machine_code.sm_${architecture} agreement
-    machine_code_test "--gtest_filter=Corpus/*/sm_${architecture}")
+    machine_code_test "--gtest_filter=${filter}")
   list(APPEND tests agreement.machine_code.sm_${architecture})
 endforeach()
 set_tests_properties(${tests} PROPERTIES ENVIRONMENT "NVDISASM=${NVDISASM}")
@@ -38,13 +40,13 @@ if(NOT NVDISASM OR WARPCHECK_SANITIZE OR CMAKE_CUDA_COMPILER_VERSION VERSION_LES
 endif()
 
 # nvcc's front end is the costly part, so sm_89 and sm_120 share their elders' PTX.
-set(targets
+set(all_targets
   -gencode=arch=compute_75,code=[compute_75,sm_75]
   -gencode=arch=compute_80,code=[compute_80,sm_80,sm_89]
   -gencode=arch=compute_90,code=[compute_90,sm_90]
   -gencode=arch=compute_100,code=[compute_100,sm_100,sm_120])
 if(CMAKE_CUDA_HOST_COMPILER)
-  list(APPEND targets "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+  set(host_compiler "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
 endif()
 foreach(source IN LISTS kernels ITEMS "${CMAKE_CURRENT_SOURCE_DIR}/encodings.cu")
   cmake_path(GET source STEM stem)
@@ -52,9 +54,13 @@ foreach(source IN LISTS kernels ITEMS "${CMAKE_CURRENT_SOURCE_DIR}/encodings.cu"
   cmake_path(GET folder FILENAME set)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${set}/${stem}.fatbin")
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${set}")
+  set(targets ${all_targets})
+  if(NOT WARPCHECK_THOROUGH AND source IN_LIST kernels)
+    list(FILTER targets INCLUDE REGEX sm_90)
+  endif()
   add_custom_command(OUTPUT "${output}" VERBATIM
     COMMAND "${CMAKE_CUDA_COMPILER}" --fatbin --no-compress -lineinfo -std=c++17 -DNDEBUG -w
-      ${targets} "-I${warpcheck_SOURCE_DIR}/tests" "${source}" -o "${output}"
+      ${host_compiler} ${targets} "-I${warpcheck_SOURCE_DIR}/tests" "${source}" -o "${output}"
     DEPENDS "${source}" ../case.h "${CMAKE_CUDA_COMPILER}")
   list(APPEND fat_binaries "${output}")
 endforeach()

@@ -12,6 +12,7 @@
 #include "agreement/recording.h"
 #include "binary/fat_binary.h"
 #include "binary/machine_code.h"
+#include "support/built_file.h"
 
 namespace warpcheck::agreement {
 namespace {
@@ -19,7 +20,7 @@ namespace {
 using ::testing::IsSupersetOf;
 using ::testing::UnorderedElementsAre;
 
-constexpr const char* kEncodings = WARPCHECK_FAT_BINARIES "/machine_code/encodings.fatbin";
+std::string EncodingsFile() { return test::BuiltFile("machine_code/encodings.fatbin"); }
 
 // These two say what an instruction does with constants and surfaces, in the same words.
 std::string FromBits(const internal::MachineInstruction& instruction) {
@@ -110,7 +111,7 @@ std::string FormFromText(const ListedInstruction& instruction) {
 class Encodings : public testing::TestWithParam<int> {};
 
 TEST_P(Encodings, AreReadAsNvdisasmReadsThem) {
-  const std::string bytes = ReadRecordFile(kEncodings);
+  const std::string bytes = ReadRecordFile(EncodingsFile());
   const auto images = internal::ParseFatBinary(bytes);
   const internal::Bytes payload = SelectCubin(images, GetParam())->payload;
   const internal::Cubin cubin(payload);
@@ -147,7 +148,7 @@ TEST_P(Encodings, AreReadAsNvdisasmReadsThem) {
 
 TEST_P(Encodings, HaveTheConstantLoadsThatTheModelExpects) {
   std::map<std::string, std::size_t> loads;
-  for (KernelListings& kernel : ListKernels(kEncodings, GetParam())) {
+  for (KernelListings& kernel : ListKernels(EncodingsFile(), GetParam())) {
     for (Instructions* list : {&kernel.machine, &kernel.model}) {
       std::erase_if(*list, [](const auto& each) { return !each.is_constant; });
     }

@@ -14,6 +14,7 @@
 #include "agreement/machine_code/comparison.h"
 #include "agreement/machine_code/known_differences.h"
 #include "agreement/recording.h"
+#include "support/built_file.h"
 
 namespace warpcheck::agreement {
 namespace {
@@ -40,8 +41,7 @@ TEST_P(MachineCode, HasTheMemoryInstructionsThatTheModelExpects) {
   std::map<std::string, Score> sets;
   std::vector<std::string> found;
   for (const fs::path& file : CorpusFiles()) {
-    const auto kernels =
-        ListKernels(fmt::format("{}/{}.fatbin", WARPCHECK_FAT_BINARIES, file.string()), capability);
+    const auto kernels = ListKernels(test::BuiltFile(file.string() + ".fatbin"), capability);
     EXPECT_FALSE(kernels.empty()) << file << " has no kernel with a memory instruction.";
     for (const KernelListings& kernel : kernels) {
       sets[file.parent_path()].Add(kernel);

@@ -17,5 +17,4 @@ _warpcheck_unit_test(baseline_test
   SOURCES buffers_test.cc comparison_test.cc excerpts_test.cc file_test.cc format2_test.cc
     macro_test.cc misplaced_baselines_test.cc released_files_test.cc update_test.cc upgrade_test.cc
   FOLDERS cli/results)
-target_compile_definitions(baseline_test PRIVATE PROBE="$<TARGET_FILE:baseline_probe>")
 add_dependencies(baseline_test baseline_probe)

@@ -15,6 +15,7 @@
 #include "baseline/checker/update.h"
 #include "baseline/results/results.h"
 #include "cli/results/result_files.h"
+#include "support/built_file.h"
 #include "support/command.h"
 #include "unit/baseline/folder.h"
 
@@ -46,7 +47,8 @@ class Macro : public testing::Test {
   Outcome Probe(const std::string& tests, const std::string& variables = "",
                 const std::string& flags = "") const {
     return Shell(fmt::format("WARPCHECK_EXPECTATIONS='my files' {} '{}' '--gtest_filter={}' {}",
-                             variables, PROBE, tests, flags));
+                             variables, warpcheck::test::BuiltFile("baseline_probe"), tests,
+                             flags));
   }
 
   auto Entries() const { return ReadExpectations(folder / kProbesFile).entries; }
@@ -108,7 +110,8 @@ TEST_F(Macro, PassesNothingAsNewInANamedFolderThatDoesNotExist) {
                         ", which does not exist. Correct the path."));
 
   const Outcome cmake =
-      Shell(fmt::format("'{}' '--gtest_filter=Library.*' --warpcheck_baseline=regressions", PROBE));
+      Shell(fmt::format("'{}' '--gtest_filter=Library.*' --warpcheck_baseline=regressions",
+                        warpcheck::test::BuiltFile("baseline_probe")));
   EXPECT_THAT(cmake.text,
               HasSubstr("The EXPECTATIONS argument of baseline_probe_own_folder names"));
   EXPECT_THAT(cmake.text, HasSubstr("[  FAILED  ] Library.own_folder"));
@@ -251,7 +254,7 @@ TEST_F(Macro, WritesTheSameFileFromSixteenShardsAsFromOneProcess) {
       "for i in $(seq 0 15); do GTEST_TOTAL_SHARDS=16 GTEST_SHARD_INDEX=$i '{}' --warpcheck_update "
       "'--gtest_filter=Many/*' '--warpcheck_expectations=my files' --warpcheck_results=out & done; "
       "wait",
-      PROBE));
+      warpcheck::test::BuiltFile("baseline_probe")));
   EXPECT_EQ(folder.Read(kProbesFile), text);
   EXPECT_EQ(Entries().size(), 64);
   EXPECT_EQ(SavedResults().size(), 16);
@@ -264,7 +267,8 @@ TEST_F(Macro, WarnsOfKeysThatAreOnlyIndices) {
 }
 
 TEST_F(Macro, FindsEachTargetsFolder) {
-  Shell(fmt::format("'{}' '--gtest_filter=Library.*' --warpcheck_results=out", PROBE));
+  Shell(fmt::format("'{}' '--gtest_filter=Library.*' --warpcheck_results=out",
+                    warpcheck::test::BuiltFile("baseline_probe")));
   const Results results = SavedResults().at(0);
   std::map<std::string, std::string> folders;
   for (const TestRun& test : results.tests) {

@@ -28,7 +28,6 @@ _warpcheck_unit_test(cupti_test FOLDERS gpu/cupti report
   SOURCES backend_test.cc fake_gpu.cc many_launches_test.cc open_run_test.cc records_test.cc
     unclassed_test.cc ${cubins}
   LIBRARIES CUPTI::headers)
-target_compile_definitions(cupti_test PRIVATE WARPCHECK_CUBINS_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
 _warpcheck_unit_test(stack_finder_test SOURCES stack_finder_test.cc
   LIBRARIES "$<LINK_LIBRARY:WHOLE_ARCHIVE,program_kernels>")

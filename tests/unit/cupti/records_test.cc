@@ -15,6 +15,7 @@
 #include "core/backend.h"
 #include "gpu/records/sites.h"
 #include "source/source_files.h"
+#include "support/built_file.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {
@@ -189,7 +190,7 @@ TEST_F(Records, AFunctionWithSeveralPossibleCallersCannotBeNarrowed) {
 
 std::string ReadCubin(const std::string& variant) {
   std::ostringstream bytes;
-  bytes << std::ifstream(WARPCHECK_CUBINS_DIR "/" + variant + ".cubin", std::ios::binary).rdbuf();
+  bytes << std::ifstream(warpcheck::test::BuiltFile(variant + ".cubin"), std::ios::binary).rdbuf();
   return bytes.str();
 }
 

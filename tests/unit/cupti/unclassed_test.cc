@@ -15,6 +15,7 @@
 #include "gpu/records/counter_corrections.h"
 #include "gpu/records/sass_metrics.h"
 #include "gpu/records/sites.h"
+#include "support/built_file.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {
@@ -31,7 +32,8 @@ class Unclassed : public testing::Test {
   // As if each warp had run each instruction of the kernel once, with so many lanes between them.
   Measurement Run(const std::string& variant, const std::string& kernel, std::uint64_t lanes) {
     std::ostringstream bytes;
-    bytes << std::ifstream(WARPCHECK_CUBINS_DIR "/" + variant + ".cubin", std::ios::binary).rdbuf();
+    bytes
+        << std::ifstream(warpcheck::test::BuiltFile(variant + ".cubin"), std::ios::binary).rdbuf();
     cubins = {{kChecksum, std::make_shared<const LoadedCubin>(bytes.str())}};
     segment = {.launches = {{kernel, {.launches = 2, .warps = kWarps}}}};
     const FunctionText text(cubins.at(kChecksum)->tables(), kernel);

@@ -31,9 +31,14 @@ add_custom_command(OUTPUT "${cubin}" DEPENDS traced_kernels.cu VERBATIM
   COMMAND "${CMAKE_CUDA_COMPILER}" ${host_compiler} -std=c++17 -arch=sm_90 -lineinfo -cubin
     -o "${cubin}" "${CMAKE_CURRENT_SOURCE_DIR}/traced_kernels.cu")
 
+add_library(trace_stand_in_for_the_linter OBJECT EXCLUDE_FROM_ALL
+  "${warpcheck_SOURCE_DIR}/framework/gpu/trace/not_built.cc")
+_warpcheck_own_target(trace_stand_in_for_the_linter)
+_warpcheck_use_internals(trace_stand_in_for_the_linter)
+target_link_libraries(trace_stand_in_for_the_linter PRIVATE warpcheck::measure)
+
 _warpcheck_unit_test(trace_test
   SOURCES backend_test.cc fake_sanitizer.cc footprints_test.cc prices_test.cc "${cubin}"
   LIBRARIES trace_patch_caller SanitizerAPI::headers CUPTI::headers)
 warpcheck_enable(trace_test)
 _warpcheck_embed_library(trace_test)
-target_compile_definitions(trace_test PRIVATE WARPCHECK_CUBIN="${cubin}")

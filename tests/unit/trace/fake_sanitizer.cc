@@ -1,4 +1,5 @@
 #include "unit/trace/fake_sanitizer.h"
+#include "support/built_file.h"
 
 #include <algorithm>
 #include <fstream>
@@ -23,7 +24,7 @@ struct LaunchArguments {
 };
 
 std::string ReadCubin() {
-  std::ifstream file(WARPCHECK_CUBIN, std::ios::binary);
+  std::ifstream file(warpcheck::test::BuiltFile("traced_kernels.cubin"), std::ios::binary);
   return {std::istreambuf_iterator<char>(file), {}};
 }
 

@@ -48,7 +48,7 @@ WARPCHECK_API Criterion<Profile> EachSectorOnceCriterion(Kind load_or_store);
 WARPCHECK_API Criterion<Profile> NoSectorTwiceCriterion(Kind load_or_store);
 WARPCHECK_API Criterion<Profile> MetricCriterion(std::string metric, MetricGoal goal);
 WARPCHECK_API Criterion<Profile> NoWorseCriterion(const Profile& other,
-                                                  std::vector<std::string> metrics);
+                                                  const std::vector<std::string>& metrics);
 WARPCHECK_API Criterion<double> WithinPercentCriterion(double value, double percent);
 
 // Gives the message with which EXPECT_METRIC fails, or nothing if the metric meets the goal.
