@@ -18,6 +18,10 @@ if(WARPCHECK_SANITIZE STREQUAL "thread")
   list(FILTER folders INCLUDE REGEX "^(binary|harness|interpose|measure|memory/stream|model/)")
   list(REMOVE_ITEM folders model/ptx)
   set(products "")
+elseif(NOT WARPCHECK_THOROUGH)
+  # What works on raw memory. The rest works on text and containers, and is slow to compile.
+  list(FILTER folders EXCLUDE REGEX "^(baseline|cli|criteria|report)")
+  list(REMOVE_ITEM products warpcheck_cli)
 endif()
 _warpcheck_folder_targets(folders ${folders})
 foreach(target IN LISTS folders products)
@@ -25,11 +29,5 @@ foreach(target IN LISTS folders products)
     # These come after the target's own -O. Instrumentation makes GCC warn of what is not so.
     target_compile_options(${target} PRIVATE
       ${sanitize} -fno-sanitize-recover=all -fno-omit-frame-pointer -Og -g1 -w)
-    # These checks of every pointer take a third of the compiler's time. Where the code works on
-    # text and containers, and not on raw memory, AddressSanitizer finds the same faults.
-    if(target MATCHES "^warpcheck[.](baseline|cli|report|model[.](analysis|passes))")
-      target_compile_options(${target} PRIVATE
-        -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr)
-    endif()
   endif()
 endforeach()

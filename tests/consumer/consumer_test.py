@@ -363,7 +363,8 @@ class FromGit(ConsumerTest):
         if cache := OURS.get("CMAKE_CXX_COMPILER_LAUNCHER"):
             launcher = f"{sys.executable};{HERE / 'compile_from.py'};{binaries};{cache}"
             alike.append(f"-DCMAKE_CXX_COMPILER_LAUNCHER={launcher}")
-        self.configure("CUDA", body + USERS_TARGETS, *alike)
+        # No other test builds warpcheck without the trace backend.
+        self.configure("CUDA", body + USERS_TARGETS, *alike, *without("SanitizerAPI"))
         self.assert_builds_and_passes()
 
 

@@ -22,6 +22,8 @@ COMMON_HEADERS = (
     "string_view unordered_map vector"
 )
 FLAGS_WITH_A_VALUE = ("-I", "-isystem", "-D", "-U", "-std")
+# A precompiled header's macros replace the predefined ones, so it needs the one clang-tidy defines.
+PRECOMPILE = ("-S", "-Xclang", "-emit-pch", "-fpch-instantiate-templates", "-D__clang_analyzer__")
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,8 @@ def main() -> None:
         sys.exit("No target compiles these sources. Add each to one:\n  " + "\n  ".join(unbuilt))
 
     host, cuda = host_flags(build), cuda_flags(build)
-    units = sorted({unit_of[source] for source in sources})
+    # The slowest are among the CUDA sources, so those go first.
+    units = sorted({unit_of[source] for source in sources}, key=lambda u: (u.suffix != ".cu", u))
     preambles = {unit: preamble_of(unit, flags[unit], cuda) for unit in units}
 
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -107,23 +110,12 @@ def main() -> None:
         def precompile(preamble: Preamble) -> None:
             header = paths[preamble].with_suffix(".h")
             header.write_text("".join(f"#include <{name}>\n" for name in preamble.headers))
-            command = [
-                str(clang_bin / "clang"),
-                *host,
-                *preamble.flags,
-                "-S",
-                "-Xclang",
-                "-emit-pch",
-            ]
-            command += ["-fpch-instantiate-templates", str(header), "-o", str(paths[preamble])]
-            subprocess.run(command, check=True)
+            command = [str(clang_bin / "clang"), *host, *preamble.flags, *PRECOMPILE]
+            subprocess.run([*command, str(header), "-o", str(paths[preamble])], check=True)
 
         def is_clean(unit: Path) -> bool:
-            own = [
-                "-include-pch",
-                str(paths[preambles[unit]]),
-                *(cuda if unit.suffix == ".cu" else []),
-            ]
+            own = ["-include-pch", str(paths[preambles[unit]])]
+            own += cuda if unit.suffix == ".cu" else []
             command = [str(clang_bin / "clang-tidy"), "--quiet", str(unit), "--"]
             command += [*host, *own, *flags[unit]]
             done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)

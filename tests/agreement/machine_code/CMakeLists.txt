@@ -20,7 +20,7 @@ find_program(NVDISASM nvdisasm HINTS "${CUDAToolkit_BIN_DIR}")
 set(architectures 75 80 89 90 100 120)
 foreach(architecture IN LISTS architectures)
   set(filter "Corpus/*/sm_${architecture}")
-  if(NOT WARPCHECK_THOROUGH AND NOT architecture EQUAL 90)
+  if(NOT WARPCHECK_THOROUGH)
     string(APPEND filter "-Corpus/MachineCode.*")
   endif()
   _warpcheck_agreement_test(machine_code.sm_${architecture} agreement
@@ -40,7 +40,7 @@ if(NOT NVDISASM OR WARPCHECK_SANITIZE OR CMAKE_CUDA_COMPILER_VERSION VERSION_LES
 endif()
 
 # nvcc's front end is the costly part, so sm_89 and sm_120 share their elders' PTX.
-set(all_targets
+set(targets
   -gencode=arch=compute_75,code=[compute_75,sm_75]
   -gencode=arch=compute_80,code=[compute_80,sm_80,sm_89]
   -gencode=arch=compute_90,code=[compute_90,sm_90]
@@ -48,16 +48,16 @@ set(all_targets
 if(CMAKE_CUDA_HOST_COMPILER)
   set(host_compiler "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
 endif()
-foreach(source IN LISTS kernels ITEMS "${CMAKE_CURRENT_SOURCE_DIR}/encodings.cu")
+set(sources "${CMAKE_CURRENT_SOURCE_DIR}/encodings.cu")
+if(WARPCHECK_THOROUGH)
+  list(APPEND sources ${kernels})
+endif()
+foreach(source IN LISTS sources)
   cmake_path(GET source STEM stem)
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME set)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${set}/${stem}.fatbin")
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${set}")
-  set(targets ${all_targets})
-  if(NOT WARPCHECK_THOROUGH AND source IN_LIST kernels)
-    list(FILTER targets INCLUDE REGEX sm_90)
-  endif()
   add_custom_command(OUTPUT "${output}" VERBATIM
     COMMAND "${CMAKE_CUDA_COMPILER}" --fatbin --no-compress -lineinfo -std=c++17 -DNDEBUG -w
       ${host_compiler} ${targets} "-I${warpcheck_SOURCE_DIR}/tests" "${source}" -o "${output}"

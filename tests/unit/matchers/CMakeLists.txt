@@ -1,7 +1,7 @@
 _warpcheck_unit_test(matchers_test
   SOURCES assertions_test.cc copy_conflicts_test.cc footprints_test.cc matchers_test.cc nvcc_test.cu
   LIBRARIES warpcheck::warpcheck)
-set_target_properties(matchers_test PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+set_target_properties(matchers_test PROPERTIES CUDA_RUNTIME_LIBRARY Shared CUDA_ARCHITECTURES 75)
 
 # Each public header compiles alone, as C++17, with only what a user's target is given.
 set(sources)
