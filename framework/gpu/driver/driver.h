@@ -15,7 +15,7 @@
   X(cuInit) X(cuGetErrorName) X(cuDriverGetVersion)                                               \
   X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceGetPCIBusId)           \
   X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxSynchronize) X(cuCtxPushCurrent) X(cuCtxPopCurrent) \
-  X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                                        \
+  X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxGetState)          \
   X(cuMemAlloc) X(cuMemFree) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)         \
   X(cuLaunchKernel) X(cuStreamIsCapturing) X(cuStreamCreate) X(cuStreamDestroy)                   \
   X(cuStreamSynchronize) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemsetD8Async)             \

@@ -1,5 +1,6 @@
 #include "gpu/trace/tracer.h"
 
+#include <cstdlib>
 #include <utility>
 
 #include <fmt/core.h>
@@ -25,6 +26,24 @@ U64 SlotsFor(U64 pages) { return pages * 5 / 2; }
 Cleanup MakeCurrent(const Driver& driver, CUcontext context) {
   Check(driver, driver.cuCtxPushCurrent(context), kWait);
   return Cleanup([&driver] { driver.cuCtxPopCurrent(nullptr); });
+}
+
+// The Sanitizer API's static destructors call the driver with the contexts that it has patched. A
+// CUDA runtime that was loaded after the API ends before it, and would take its contexts along. So
+// this retains them at exit. Call it once that runtime is loaded, so that it has its turn first.
+void KeepPrimaryContextsAtExit(const Driver& loaded) {
+  static const Driver driver = loaded;
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    int devices = 0;
+    driver.cuDeviceGetCount(&devices);
+    for (CUdevice device = 0; device < devices; ++device) {
+      unsigned flags = 0;
+      int is_active = 0;
+      driver.cuDevicePrimaryCtxGetState(device, &flags, &is_active);
+      CUcontext context = nullptr;
+      if (is_active != 0) driver.cuDevicePrimaryCtxRetain(&context, device);
+    }
+  });
 }
 
 Origin DescribeCurrentDevice(const Driver& driver) {
@@ -57,6 +76,7 @@ const Origin& Tracer::SwitchOn(Footprints* footprints) {
     Check(driver, driver.cuCtxSynchronize(), kWait);  // Nothing may run while it is patched.
     TracedContext& context =
         contexts_.try_emplace(handle, libraries_, handle, cubins_).first->second;
+    KeepPrimaryContextsAtExit(driver);
     Watcher::IgnoreCallbacksAtExit();
     context.tables.ClearForms();
     current_ = &context;

@@ -1,5 +1,6 @@
 // When the backend patches, and what it makes of the ways in which the API is blind or fails.
 
+#include <cstdlib>
 #include <fstream>
 
 #include "gpu/driver/counter_permission.h"
@@ -73,6 +74,26 @@ TEST_F(Trace, DropsTheCountsOfWorkThatThrows) {
   EXPECT_THROW(Measure(work), std::domain_error);
   EXPECT_FALSE(api.is_patched);
   EXPECT_EQ(MeasureLoad()["gld_transactions"], 4);
+}
+
+TEST_F(Trace, KeepsItsContextPastARuntimeThatEndsBeforeTheApi) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto program = [&] {
+    // As that runtime's handler would, this gives up the program's only hold on the context.
+    std::atexit([] {
+      cuDevicePrimaryCtxRelease(0);
+      unsigned flags = 0;
+      int is_active = 0;
+      cuDevicePrimaryCtxGetState(0, &flags, &is_active);
+      std::_Exit(is_active != 0 ? 0 : 1);
+    });
+    MeasureLoad();
+    while (cuDevicePrimaryCtxRelease(0) == CUDA_SUCCESS) continue;
+    CUcontext context = nullptr;
+    cuDevicePrimaryCtxRetain(&context, 0);
+    std::exit(2);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(Trace, CountsTheRequestsThatReachHostMemory) {
