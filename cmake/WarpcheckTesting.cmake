@@ -92,6 +92,9 @@ const char* const @symbol@[] = {
     "@target@", R"path(@CMAKE_SOURCE_DIR@)path", R"path(@folder@)path", "@compiler@", "@naming@"};
 @tree@]])
   target_sources(${target} PRIVATE "${source}")
+  # It differs in each build folder, which would keep a unity file out of a compiler cache.
+  set_source_files_properties("${source}" TARGET_DIRECTORY ${target}
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   set_target_properties(${target} PROPERTIES WARPCHECK_EXPECTATIONS "${folder}")
 endfunction()
 
