@@ -72,8 +72,12 @@ def expect(program: str, failure: str | None, **variables: str) -> None:
 def run(name: str, program: str) -> None:
     # An example with a baseline has none yet, as a reader's would not.
     variables = {"WARPCHECK_BASELINE": "regressions"}
-    if os.environ.get("WARPCHECK_BACKEND") == "trace" and "dram_" in blocks("example")[name]:
-        variables["WARPCHECK_BACKEND"] = "gpu"  # trace has no hardware counters.
+    # An example that needs hardware counters, or addresses, runs under the backend that has them.
+    backend, example = os.environ.get("WARPCHECK_BACKEND"), blocks("example")[name]
+    if backend == "trace" and "dram_" in example:
+        variables["WARPCHECK_BACKEND"] = "gpu"
+    elif backend == "gpu" and ".Buffer(" in example:
+        variables["WARPCHECK_BACKEND"] = "trace"
     expect(program, blocks("output").get(name), **variables)
 
 

@@ -72,6 +72,7 @@ TEST(Pipeline, MatchesItsBaseline) {
   const float* in = Seeded("host memory") ? pinned : table.data();
   Options options;
   if (Seeded("counter")) options.Counters({"bank_reads"});
+  if (Seeded("footprint")) options.Counters({"load_footprint"});
 
   const auto work = [&] {
     if (Seeded("memset")) cudaMemset(out.data(), 0, out.bytes());

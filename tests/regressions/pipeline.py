@@ -26,7 +26,13 @@ SEEDS = {
     "memset": (REGRESSED, None, "bytes_set +0 +32,768"),
     "host memory": (REGRESSED, "x += in[i * stride]", "host_memory_arguments:\n    gather<"),
     "counter": ("has metrics that its baseline lacks", None, "bank_reads +not listed"),
+    "footprint": ("has metrics that its baseline lacks", None, "load_footprint +not listed"),
     "size": ("changed: it differs", None, "Only the size of the launch changed"),
+}
+# Each backend on a GPU lacks one of those metrics, and must say so.
+REFUSALS = {
+    ("trace", "counter"): "bank_reads is a hardware counter, and the trace backend reads none",
+    ("gpu", "footprint"): "Footprints need addresses, which the gpu backend does not see",
 }
 
 
@@ -37,9 +43,11 @@ def run(folder: str, seed: str, update: str = "0") -> subprocess.CompletedProces
     return subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
 
 
-def is_caught(seed: str, output: str) -> bool:
+def is_caught(backend: str, seed: str, output: str) -> bool:
+    if refusal := REFUSALS.get((backend, seed)):
+        return refusal in output
     verdict, guilty, pattern = SEEDS[seed]
-    if seed == "host memory" and "(gpu: " in output:
+    if seed == "host memory" and backend == "gpu":
         guilty = None  # Without addresses, only the kernel is known.
     line = SOURCE[: SOURCE.index(guilty)].count("\n") + 1 if guilty else None
     blamed = re.search(r"(?m)^    \S.*?  pipeline\.cu:(\d+)  ", output)
@@ -54,13 +62,14 @@ def main() -> None:
         if recorded.returncode != 0:
             sys.exit(recorded.stdout + recorded.stderr)
         (file,) = Path(folder).rglob("*.toml")
+        backend = "gpu" if file.parent == Path(folder) else file.parent.name
         text = file.read_text()
         harmless = run(folder, "harmless"), run(folder, "harmless", update="force")
         if any(each.returncode != 0 for each in harmless) or file.read_text() != text:
             sys.exit(f"{harmless[0].stdout}New names and a few more registers were not harmless.")
         for seed in SEEDS:
             done = run(folder, seed)
-            caught = done.returncode == 1 and is_caught(seed, done.stdout)
+            caught = done.returncode == 1 and is_caught(backend, seed, done.stdout)
             print(f"caught   {seed}" if caught else f"MISSED   {seed}\n{done.stdout}{done.stderr}")
             missed += not caught
     sys.exit(missed != 0)
