@@ -64,6 +64,9 @@ auto ChooseGather() {
   return Seeded("atomic") ? gather<1, Extra::kAtomic> : gather<1, Extra::kNone>;
 }
 
+}  // namespace
+
+// In an unnamed namespace, nvcc with clang warns that a member of the test is never used.
 TEST(Pipeline, MatchesItsBaseline) {
   const DeviceArray<float> table(2 * kWidestStride * kCount);
   const DeviceArray<float> out(2 * kCount);
@@ -87,5 +90,4 @@ TEST(Pipeline, MatchesItsBaseline) {
   cudaFreeHost(pinned);
 }
 
-}  // namespace
 }  // namespace warpcheck::test
