@@ -17,6 +17,20 @@ namespace fs = std::filesystem;
 // one.
 bool NeedsDriver(void* library) { return dlsym(library, "cuptiActivityGetStructSize") != nullptr; }
 
+void* OpenCupti(const std::optional<fs::path>& chosen_path) {
+  constexpr int kMajorVersion = CUDA_VERSION / 1000;
+  const std::string fix = fmt::format(
+      "Install it with CUDA {}, or give its path in WARPCHECK_CUPTI, or set "
+      "WARPCHECK_BACKEND=model",
+      kMajorVersion);
+  return OpenToolkitLibrary({.title = "CUPTI",
+                             .chosen_path = chosen_path,
+                             .built_with = WARPCHECK_CUPTI_LIBRARY,
+                             .name = fmt::format("libcupti.so.{}", kMajorVersion),
+                             .own_folder = "extras/CUPTI/lib64",
+                             .fix = fix});
+}
+
 Cupti BindCupti(void* library) {
   if (NeedsDriver(library) && !DriverSeesGpu()) {
     throw Error(
@@ -73,16 +87,7 @@ std::string_view FixFor(CUptiResult status) {
 }  // namespace
 
 const Cupti& LoadCupti(const std::optional<fs::path>& chosen_path) {
-  constexpr int kMajorVersion = CUDA_VERSION / 1000;
-  static const Cupti& cupti = *new Cupti(BindCupti(OpenToolkitLibrary(
-      {.title = "CUPTI",
-       .chosen_path = chosen_path,
-       .built_with = WARPCHECK_CUPTI_LIBRARY,
-       .name = fmt::format("libcupti.so.{}", kMajorVersion),
-       .own_folder = "extras/CUPTI/lib64",
-       .fix = fmt::format("Install it with CUDA {}, or give its path in WARPCHECK_CUPTI, or set "
-                          "WARPCHECK_BACKEND=model",
-                          kMajorVersion)})));
+  static const Cupti& cupti = *new Cupti(BindCupti(OpenCupti(chosen_path)));
   return cupti;
 }
 
