@@ -14,8 +14,11 @@ _warpcheck_folder(
 target_compile_definitions(${folder_target}
   PRIVATE WARPCHECK_SANITIZER_LIBRARY="${SanitizerAPI_LIBRARY}")
 
+# conda-forge's toolkit has a link to nvcc, by way of which nvcc finds none of its own files.
+file(REAL_PATH "${CUDAToolkit_NVCC_EXECUTABLE}" nvcc)
+
 # The patches have machine code for each family of GPUs that this nvcc knows, all from one PTX.
-execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" --list-gpu-code OUTPUT_VARIABLE known)
+execute_process(COMMAND "${nvcc}" --list-gpu-code OUTPUT_VARIABLE known)
 string(REGEX MATCHALL "sm_(75|[89]0|1[0-9]0)\n" families "${known}")
 list(TRANSFORM families STRIP)
 if(WARPCHECK_SANITIZE)
@@ -40,7 +43,7 @@ set(framework "${warpcheck_SOURCE_DIR}/framework")
 file(GLOB sources patches/* "${framework}/memory/rules/*.h"
   "${framework}/core/integers.h" "${framework}/core/include/warpcheck/site.h")
 add_custom_command(OUTPUT "${image}" DEPENDS ${sources}
-  COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" ${options} -o "${image}"
+  COMMAND "${nvcc}" ${options} -o "${image}"
     "-I${framework}" "-I${framework}/core/include"
     -isystem "${SanitizerAPI_INCLUDE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/patches/patches.cu"
   COMMENT "Compiling the trace backend's patches" VERBATIM)
