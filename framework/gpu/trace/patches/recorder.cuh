@@ -13,10 +13,12 @@ inline constexpr U64 kSectorsInWord = 64;
 struct PricedRequest {
   TracedAccess access;
   Price price;
-  Share share;
   Mask lanes = 0;
   Mask copying = 0;
   bool reaches_host = false;
+  // This comes last, since its default is not zero. With clang as its host compiler, nvcc zeroes
+  // any member that a designated initialiser skips on its way to a later one.
+  Share share;
 };
 
 // The Tables, as one instruction of one kernel sees them.
@@ -90,7 +92,7 @@ class Recorder {
   // Adds a request to the record of its price. All active lanes call it together.
   __device__ void Add(const GpuWarp& warp, const PricedRequest& request,
                       RecordOf of = RecordOf::kPrices) const {
-    const auto& [access, price, share, lanes, copying, reaches_host] = request;
+    const auto& [access, price, lanes, copying, reaches_host, share] = request;
     const bool has_example = access.mechanism != static_cast<U8>(Mechanism::kTma);
     const U32 excess = has_example ? price.transactions - price.ideal_transactions : 0;
     const U64 key = KeyOf(

@@ -202,8 +202,8 @@ __device__ inline void AddBulkCopy(const Recorder& recorder, Kind kind, const By
     AddUnplaced(recorder, LaneBit(GpuWarp::Lane()),
                 {.access = AccessOf(Space::kGlobal, kind, kChunkBytes, Mechanism::kTma),
                  .price = BulkCopyPrice(copy),
-                 .share = share,
-                 .reaches_host = recorder.IsHostMemory(bytes.address)});
+                 .reaches_host = recorder.IsHostMemory(bytes.address),
+                 .share = share});
   };
   add(whole, {});
   if (setup.page_slots == 0) return;

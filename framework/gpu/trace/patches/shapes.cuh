@@ -58,7 +58,7 @@ class Shape {
     const Recorder::Opened opened = recorder_.Open(warp, key_);
     if (!opened.is_new) return false;
     recorder_.Describe(warp, RecordOf::kShape,
-                       {.access = access, .share = {.buffer = buffer_}, .lanes = kAllLanes},
+                       {.access = access, .lanes = kAllLanes, .share = {.buffer = buffer_}},
                        *opened.record);
     opened.record->reaches_host = reaches_host_;
     if (GpuWarp::Lane() == 0) opened.record->first_address = address_;

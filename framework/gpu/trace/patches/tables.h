@@ -46,6 +46,7 @@ struct TracedAccess {
             .matrices = matrices,
             .atomic = is_swap ? AtomicForm::kCompareAndSwap : unswapped,
             .mechanism = static_cast<Mechanism>(mechanism),
+            .parts = 1,  // Named for the reason that PricedRequest::share gives.
             .reads_parts = form == Form::kCopyPastL1InParts};
   }
 };
