@@ -67,11 +67,15 @@ function(_warpcheck_folder_targets result)
   set(${result} ${targets} PARENT_SCOPE)
 endfunction()
 
-# Compiles a target's sources as one translation unit. Most of the time for a short source goes on
+# Compiles a target's C++ sources as one translation unit. Most of the time for a short source goes on
 # the standard library's headers and templates, and this pays for those once. The price is that two
 # of the sources can't use the same name for different things, even in an unnamed namespace.
 function(_warpcheck_compile_together target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  # From 3.31 CMake would join CUDA sources too, and the kernels of each are meant to be a module.
+  get_target_property(kernels ${target} SOURCES)
+  list(FILTER kernels INCLUDE REGEX "[.]cu$")
+  set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # Cold code gets -O1, which compiles much sooner than a release build's -O3. A Debug build of
