@@ -343,6 +343,9 @@ class TextEditor {
   std::size_t CommentsBegin(const TomlStatement& statement) const {
     const std::size_t line = LineBegin(statement.begin);
     const std::size_t comments = ExtendUp(line, IsComment);
+    // The last lines of a string may look like comments.
+    if (const auto previous = EndOfPreviousLine(statement))
+      return std::max(comments, NextLine(*previous));
     return comments == ByteOrderMarkLength(text_) ? line : comments;
   }
 

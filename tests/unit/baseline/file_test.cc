@@ -378,6 +378,14 @@ TEST(Editor, AnEntryThatIsWrittenAnewKeepsEveryCommentAndLineEnd) {
   }
 }
 
+TEST(Editor, TakesNoLineOfAStringForAComment) {
+  const std::string first = "format = 2\n[tests.A]\naccesses = '''\n# one\n# two'''\n";
+  const std::string last = "# About C.\n[tests.C]\ngld_requests = 1\n";
+  EXPECT_EQ(Remove(first + last, {"C"}), first);
+  EXPECT_EQ(Set(first + last, {{"B", {{"gld_requests", 2}}}}),
+            first + "[tests.\"B\"]\ngld_requests = 2\n\n" + last);
+}
+
 TEST(ExpectationFile, ThatIsDamagedIsRefusedOrCanStillBeEdited) {
   constexpr std::string_view kDamage = "[]{}.,=\"'\\#\n\r -+_:0e\x7F\xC3";
   for (unsigned seed = 0; seed < 10'000 && !HasFailure(); ++seed) {
