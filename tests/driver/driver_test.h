@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <fstream>
-#include <iterator>
 #include <memory>
 #include <numeric>
 #include <stdexcept>
@@ -15,6 +13,7 @@
 #include <warpcheck/warpcheck.h>
 
 #include "support/device_array.h"
+#include "support/files.h"
 
 namespace warpcheck::test {
 
@@ -36,12 +35,6 @@ inline CUcontext CreateContext() {
   CheckDriver(cuCtxCreate(&context, 0, 0));
 #endif
   return context;
-}
-
-inline std::string ReadFile(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw std::runtime_error("Could not read " + path);
-  return {std::istreambuf_iterator<char>(file), {}};
 }
 
 // Owns a module that was loaded from an image in memory.

@@ -1,7 +1,6 @@
 // Device code that is loaded at run time, and the ways to launch it.
 
 #include "driver/driver_test.h"
-#include "support/built_file.h"
 
 namespace warpcheck::test {
 namespace {
@@ -23,7 +22,7 @@ struct ErrorLog {
 
 class Modules : public GatherTest {
  protected:
-  const std::string ptx = ReadFile(BuiltFile("gather.ptx"));
+  const std::string ptx = ContentsOf(BuiltFile("gather.ptx"));
 };
 
 TEST_F(Modules, AreLoadedFromFilesAndTheirProfilesOutliveThem) {

@@ -30,7 +30,7 @@ std::string Compile(const std::string& source, const char* name) {
 using Nvrtc = GatherTest;
 
 TEST_F(Nvrtc, GivesSitesWithTheirLinesInASourceThatIsNewerThanTheProgram) {
-  const std::string source = ReadFile(SOURCES "/gather.cu");
+  const std::string source = ContentsOf(SOURCES "/gather.cu");
   const std::string path = testing::TempDir() + "written_" + std::to_string(getpid()) + ".cu";
   std::ofstream(path) << source;
   const LoadedModule module(Compile(source, path.c_str()));

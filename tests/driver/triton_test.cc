@@ -36,7 +36,7 @@ class TritonKernel {
  private:
   static std::string ReadPtx(const std::string& file) {
     constexpr std::string_view kFolder = "@SOURCES@";
-    std::string ptx = ReadFile(SOURCES "/triton/" + file);
+    std::string ptx = ContentsOf(SOURCES "/triton/" + file);
     return ptx.replace(ptx.find(kFolder), kFolder.size(), SOURCES "/triton");
   }
 

@@ -7,8 +7,8 @@
 #include "model/kernels.h"
 #include "programs/owned_graphs.h"
 #include "programs/program_test.h"
-#include "support/built_file.h"
 #include "support/command.h"
+#include "support/files.h"
 
 #ifdef HAS_CUBLAS
 #include <cublas_v2.h>
@@ -202,7 +202,7 @@ TEST_F(Model, GivesACublasHandleThatCannotCompute) {
 Outcome Probe(const std::string& tests, const std::string& variables = "",
               const std::string& variant = "") {
   return RunCommand(
-      "env -u WARPCHECK_ARCH -u GTEST_OUTPUT -u GTEST_TOTAL_SHARDS -u GTEST_SHARD_INDEX "
+      "env -u WARPCHECK_ARCH "
       "CUDA_VISIBLE_DEVICES=-1 WARPCHECK_BACKEND=model " +
       variables + " '" + BuiltFile("model_probe") + variant +
       "' --gtest_color=no --gtest_filter=" + tests);

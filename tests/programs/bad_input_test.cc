@@ -1,11 +1,11 @@
 // Each mistake gives one clear error, and the next measurement is right.
 
-#include <cstdio>
 #include <stdexcept>
 #include <string>
 
 #include "programs/program_test.h"
-#include "support/built_file.h"
+#include "support/command.h"
+#include "support/files.h"
 
 namespace warpcheck::test {
 namespace {
@@ -81,21 +81,13 @@ TEST_F(BadInput, NoLaunch) {
 
 TEST(BackendOff, EndsTheTestAsSkipped) {
   WARPCHECK_REQUIRE_GPU();
-  // Without these, the child would take this run's shard, or write over its report.
-  const std::string clean = "env -u GTEST_TOTAL_SHARDS -u GTEST_SHARD_INDEX -u GTEST_OUTPUT";
-  const std::string command = clean + " '" + BuiltFile("adopted_program") +
-                              "' --warpcheck_backend=off --gtest_filter=Adopted.Measures "
-                              "--gtest_color=no --gtest_repeat=1";
-  // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed by the build.
-  FILE* child = popen(command.c_str(), "r");
-  ASSERT_NE(child, nullptr);
-  std::string output;
-  for (int c = std::fgetc(child); c != EOF; c = std::fgetc(child)) {
-    // Were a failure here to quote the child's skip banner, CTest would call this test skipped.
-    if (c != '[') output += static_cast<char>(c);
-  }
-  EXPECT_EQ(pclose(child), 0) << output;
-  EXPECT_THAT(output, AllOf(HasSubstr("SKIPPED ] 1 test"), HasSubstr("PASSED  ] 0 tests")));
+  Outcome child = RunCommand("'" + BuiltFile("adopted_program") +
+                             "' --warpcheck_backend=off --gtest_filter=Adopted.Measures "
+                             "--gtest_color=no --gtest_repeat=1");
+  // Were a failure here to quote the child's skip banner, CTest would call this test skipped.
+  std::erase(child.text, '[');
+  EXPECT_EQ(child.status, 0) << child.text;
+  EXPECT_THAT(child.text, AllOf(HasSubstr("SKIPPED ] 1 test"), HasSubstr("PASSED  ] 0 tests")));
 }
 
 }  // namespace

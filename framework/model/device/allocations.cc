@@ -143,7 +143,7 @@ void Allocations::FreeAtReset() {
   });
 }
 
-std::shared_ptr<const std::map<std::uint64_t, std::uint64_t>> Allocations::HostRanges() {
+SharedRanges Allocations::HostRanges() {
   const std::lock_guard lock(mutex_);
   if (!copy_of_host_ranges_ && !host_ranges_.empty()) {
     copy_of_host_ranges_ = std::make_shared<decltype(host_ranges_)>(host_ranges_);

@@ -4,11 +4,11 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
 #include <shared_mutex>
 #include <vector>
 
+#include "memory/stream/site_pricer.h"
 #include "model/machine/device_memory.h"
 
 namespace warpcheck::internal::model {
@@ -72,7 +72,7 @@ class Allocations final : public DeviceMemory {
   std::optional<Allocation> Containing(const void* address) const;
   // Returns the end of each allocation in the host's memory, by its start, or null if there is
   // none. Launches share one copy until those allocations change.
-  std::shared_ptr<const std::map<std::uint64_t, std::uint64_t>> HostRanges();
+  SharedRanges HostRanges();
   // Returns how much of the device's memory is in use.
   std::uint64_t device_bytes() const;
 
@@ -85,7 +85,7 @@ class Allocations final : public DeviceMemory {
   mutable std::shared_mutex mutex_;
   std::map<std::uint64_t, Allocation> by_start_;
   std::map<std::uint64_t, std::uint64_t> host_ranges_;
-  std::shared_ptr<const std::map<std::uint64_t, std::uint64_t>> copy_of_host_ranges_;
+  SharedRanges copy_of_host_ranges_;
   // The places of small allocations that have been freed, by their extent.
   std::map<std::uint64_t, std::vector<void*>> vacant_;
   std::uint64_t device_bytes_ = 0;

@@ -40,13 +40,13 @@ if(NOT NVDISASM OR WARPCHECK_SANITIZE OR CMAKE_CUDA_COMPILER_VERSION VERSION_LES
 endif()
 
 # nvcc's front end is the costly part, so sm_89 and sm_120 share their elders' PTX.
-set(targets
+set(options
   -gencode=arch=compute_75,code=[compute_75,sm_75]
   -gencode=arch=compute_80,code=[compute_80,sm_80,sm_89]
   -gencode=arch=compute_90,code=[compute_90,sm_90]
   -gencode=arch=compute_100,code=[compute_100,sm_100,sm_120])
 if(CMAKE_CUDA_HOST_COMPILER)
-  set(host_compiler "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+  list(APPEND options "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
 endif()
 set(sources "${CMAKE_CURRENT_SOURCE_DIR}/encodings.cu")
 if(WARPCHECK_THOROUGH)
@@ -60,7 +60,7 @@ foreach(source IN LISTS sources)
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${set}")
   add_custom_command(OUTPUT "${output}" VERBATIM
     COMMAND "${CMAKE_CUDA_COMPILER}" --fatbin --no-compress -lineinfo -std=c++17 -DNDEBUG -w
-      ${host_compiler} ${targets} "-I${warpcheck_SOURCE_DIR}/tests" "${source}" -o "${output}"
+      ${options} "-I${warpcheck_SOURCE_DIR}/tests" "${source}" -o "${output}"
     DEPENDS "${source}" ../case.h "${CMAKE_CUDA_COMPILER}")
   list(APPEND fat_binaries "${output}")
 endforeach()

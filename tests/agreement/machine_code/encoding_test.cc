@@ -12,7 +12,7 @@
 #include "agreement/recording.h"
 #include "binary/fat_binary.h"
 #include "binary/machine_code.h"
-#include "support/built_file.h"
+#include "support/files.h"
 
 namespace warpcheck::agreement {
 namespace {

@@ -14,7 +14,7 @@
 #include "agreement/machine_code/comparison.h"
 #include "agreement/machine_code/known_differences.h"
 #include "agreement/recording.h"
-#include "support/built_file.h"
+#include "support/files.h"
 
 namespace warpcheck::agreement {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 #include <fstream>
-#include <iterator>
 #include <set>
 #include <string>
 
+#include "support/files.h"
 #include "unit/profiles.h"
 
 namespace warpcheck::internal::test {
@@ -23,8 +23,7 @@ class Folder {
   }
 
   std::string Read(const std::string& name) const {
-    std::ifstream in(path() / name);
-    return {std::istreambuf_iterator<char>(in), {}};
+    return warpcheck::test::ContentsOf(path() / name);
   }
 
   std::set<std::string> Names() const {

@@ -15,8 +15,8 @@
 #include "baseline/checker/update.h"
 #include "baseline/results/results.h"
 #include "cli/results/result_files.h"
-#include "support/built_file.h"
 #include "support/command.h"
+#include "support/files.h"
 #include "unit/baseline/folder.h"
 
 namespace warpcheck::internal::test {

@@ -1,8 +1,6 @@
 // The files in released/ were written by warpcheck 0.1.0, under the model. Users keep such files,
 // so they must go on opening with nothing lost. Never write them anew.
 
-#include <fstream>
-#include <iterator>
 #include <string>
 
 #include <gmock/gmock.h>
@@ -17,15 +15,11 @@ namespace {
 
 using cli::ReadResults;
 using nlohmann::json;
+using ::warpcheck::test::ContentsOf;
 
 constexpr const char* kReleased = WARPCHECK_TESTS_DIR "/unit/baseline/released";
 
 std::string PathOf(const std::string& name) { return std::string(kReleased) + "/" + name; }
-
-std::string TextOf(const std::string& path) {
-  std::ifstream in(path);
-  return {std::istreambuf_iterator<char>(in), {}};
-}
 
 // Today's form of a document may have more members, but none may be gone or different.
 void ExpectNothingLost(const std::string& released, const std::string& today) {
@@ -37,7 +31,7 @@ TEST(ReleasedFiles, ResultsOpenWhole) {
   const Folder folder;
   for (const char* name : {"finished.json", "unfinished.json"}) {
     const Results results = ReadResults(PathOf(name));
-    ExpectNothingLost(TextOf(PathOf(name)), TextOf(WriteResults(folder.path(), results)));
+    ExpectNothingLost(ContentsOf(PathOf(name)), ContentsOf(WriteResults(folder.path(), results)));
   }
 }
 
@@ -50,14 +44,14 @@ TEST(ReleasedFiles, ResultsDoNotSayWhetherAFailedBaselineEndedItsTest) {
 }
 
 TEST(ReleasedFiles, AProfileOpensWhole) {
-  const std::string text = TextOf(PathOf("profile.json"));
+  const std::string text = ContentsOf(PathOf("profile.json"));
   const Profile profile = ProfileFromJson(text);
   EXPECT_EQ(profile["bank_conflicts"], 15872);
   ExpectNothingLost(text, ToJson(profile));
 }
 
 TEST(ReleasedFiles, AProfileHasNoValueForMetricsThatCameLater) {
-  const Profile profile = ProfileFromJson(TextOf(PathOf("profile.json")));
+  const Profile profile = ProfileFromJson(ContentsOf(PathOf("profile.json")));
   for (const Profile& each : {profile, profile.Shared(), ProfileFromJson(ToJson(profile))}) {
     EXPECT_FALSE(each.Has("async_copy_requests"));
     EXPECT_ERROR(each["global_atomic_lanes"], "an older warpcheck saved this Profile");

@@ -19,8 +19,7 @@ TEST_F(Format2, UpgradesAFileOfTheReleaseWithItsComments) {
   const std::string released = WARPCHECK_TESTS_DIR "/unit/baseline/released";
   const BaselineCheck check =
       cli::ReadResults(released + "/finished.json").tests.at(1).checks.at(0);
-  std::ifstream in(released + "/model/sm_90.toml");
-  folder.Write(kFile, {std::istreambuf_iterator<char>(in), {}});
+  folder.Write(kFile, warpcheck::test::ContentsOf(released + "/model/sm_90.toml"));
   Edit("[tests.\"" + check.key, "# Ours.\n[tests.\"A.B");
   Edit("bank_conflicts = 0", "# Above.\nbank_conflicts = 0  # Beside.");
   Edit("gld_lines = 1024", "gld_lines = { value = 1024, max = 2000 }  # Bound.");

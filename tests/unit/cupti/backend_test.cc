@@ -444,7 +444,8 @@ class HostApi : public testing::Test {
 };
 
 TEST_F(HostApi, EveryChipFromTuringOnHasTheCataloguesCounters) {
-  const Cupti& cupti = LoadCupti(ProcessSettings().cupti);
+  const Settings settings = ProcessSettings();
+  const Cupti& cupti = LoadCupti(settings.cupti);
   std::set<std::string> families;
   for (const std::string& name : SupportedChips(cupti)) {
     if (name.starts_with("GV") || name.starts_with("GP")) continue;

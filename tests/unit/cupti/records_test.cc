@@ -4,7 +4,6 @@
 #include <fstream>
 #include <map>
 #include <set>
-#include <sstream>
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -15,7 +14,7 @@
 #include "core/backend.h"
 #include "gpu/records/sites.h"
 #include "source/source_files.h"
-#include "support/built_file.h"
+#include "support/files.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {
@@ -189,9 +188,7 @@ TEST_F(Records, AFunctionWithSeveralPossibleCallersCannotBeNarrowed) {
 }
 
 std::string ReadCubin(const std::string& variant) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(warpcheck::test::BuiltFile(variant + ".cubin"), std::ios::binary).rdbuf();
-  return bytes.str();
+  return warpcheck::test::ContentsOf(warpcheck::test::BuiltFile(variant + ".cubin"));
 }
 
 // Each distinct stack of a function, as its tags, and "toolkit" for a run of NVIDIA's lines.

@@ -2,9 +2,7 @@
 // and the counts of its instructions are made up.
 
 #include <cstdint>
-#include <fstream>
 #include <memory>
-#include <sstream>
 #include <string>
 
 #include <gmock/gmock.h>
@@ -15,7 +13,7 @@
 #include "gpu/records/counter_corrections.h"
 #include "gpu/records/sass_metrics.h"
 #include "gpu/records/sites.h"
-#include "support/built_file.h"
+#include "support/files.h"
 
 namespace warpcheck::internal::gpu::cupti {
 namespace {
@@ -31,10 +29,9 @@ class Unclassed : public testing::Test {
 
   // As if each warp had run each instruction of the kernel once, with so many lanes between them.
   Measurement Run(const std::string& variant, const std::string& kernel, std::uint64_t lanes) {
-    std::ostringstream bytes;
-    bytes
-        << std::ifstream(warpcheck::test::BuiltFile(variant + ".cubin"), std::ios::binary).rdbuf();
-    cubins = {{kChecksum, std::make_shared<const LoadedCubin>(bytes.str())}};
+    const std::string bytes =
+        warpcheck::test::ContentsOf(warpcheck::test::BuiltFile(variant + ".cubin"));
+    cubins = {{kChecksum, std::make_shared<const LoadedCubin>(bytes)}};
     segment = {.launches = {{kernel, {.launches = 2, .warps = kWarps}}}};
     const FunctionText text(cubins.at(kChecksum)->tables(), kernel);
     for (std::uint32_t offset = 0; text.At(offset); offset += MachineInstruction::kBytes) {

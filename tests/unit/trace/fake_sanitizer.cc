@@ -1,11 +1,10 @@
 #include "unit/trace/fake_sanitizer.h"
-#include "support/built_file.h"
 
 #include <algorithm>
-#include <fstream>
-#include <iterator>
 
 #include <cuda_runtime_api.h>
+
+#include "support/files.h"
 
 namespace warpcheck::internal::gpu::trace {
 namespace {
@@ -24,8 +23,7 @@ struct LaunchArguments {
 };
 
 std::string ReadCubin() {
-  std::ifstream file(warpcheck::test::BuiltFile("traced_kernels.cubin"), std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
+  return warpcheck::test::ContentsOf(warpcheck::test::BuiltFile("traced_kernels.cubin"));
 }
 
 CUmodule TheModule() { return reinterpret_cast<CUmodule>(fake); }
