@@ -364,6 +364,8 @@ class FromGit(ConsumerTest):
             launcher = f"{sys.executable};{HERE / 'compile_from.py'};{binaries};{cache}"
             alike.append(f"-DCMAKE_CXX_COMPILER_LAUNCHER={launcher}")
         # No other test builds warpcheck without the trace backend.
+        if self.environment.get("WARPCHECK_BACKEND") == "trace":
+            self.environment["WARPCHECK_BACKEND"] = "model"
         self.configure("CUDA", body + USERS_TARGETS, *alike, *without("SanitizerAPI"))
         self.assert_builds_and_passes()
 
