@@ -33,7 +33,7 @@ class LibraryHarness final : public Harness {
   void PrepareForTests(const Runtime& runtime) const override {
     // Where CUDA calls pass through this library, the first of them prepares the backend. Waiting
     // for it leaves a death test free to fork before CUDA has started.
-    if (!IsStandIn(runtime.take_last_error)) PrepareBackend();
+    if (!SeesFirstCall(runtime.take_last_error)) PrepareBackend();
     if (const auto device = NamedDevice()) SelectDevice(*device, runtime);
   }
 

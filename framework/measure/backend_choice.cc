@@ -97,10 +97,11 @@ void PrepareBackend() noexcept {
   }
 }
 
-bool IsStandIn(cudaError_t (*runtime_function)()) {
+bool SeesFirstCall(cudaError_t (*runtime_function)()) {
   Dl_info theirs{};
   Dl_info ours{};
-  return dladdr(reinterpret_cast<void*>(runtime_function), &theirs) != 0 &&
+  return !IsDriverLinkedAhead() &&
+         dladdr(reinterpret_cast<void*>(runtime_function), &theirs) != 0 &&
          dladdr(&model_is_chosen, &ours) != 0 && theirs.dli_fbase == ours.dli_fbase;
 }
 

@@ -38,8 +38,8 @@ Backend* ChosenBackend();
 void PrepareBackend() noexcept;
 
 // Whether the caller's CUDA calls pass through libwarpcheck, the first of which calls
-// PrepareBackend(). Those of a static runtime don't.
-bool IsStandIn(cudaError_t (*runtime_function)());
+// PrepareBackend(). Those of a static runtime don't, nor those of a driver that is linked ahead.
+bool SeesFirstCall(cudaError_t (*runtime_function)());
 
 // What went wrong under the model and has not been reported yet: a call that it does not serve, a
 // kernel's fault, or CUDA work that it cannot see. Empty on a GPU. Chooses no backend.

@@ -49,6 +49,12 @@ void Note(std::string_view user) {
 
 bool IsDriver(std::string_view file) { return file.starts_with("libcuda.so"); }
 
+// The file that gets the program's calls of the driver API.
+std::string_view FirstDriver() {
+  static const std::string_view file = ObjectAt(dlsym(RTLD_DEFAULT, "cuLaunchKernel"));
+  return file;
+}
+
 std::string Explain(std::string_view user) {
   if (IsDriver(user)) {
     return fmt::format(
@@ -75,9 +81,13 @@ std::string Explain(std::string_view user) {
 
 bool IsForeignDriverLoad(const char* file) noexcept {
   if (file == nullptr || own_uses > 0 || !IsDriver(BaseName(file))) return false;
-  // cuBLAS loads the driver as soon as it is loaded itself, and its functions have stand-ins.
-  return !Caller().starts_with("libcublas");
+  // cuBLAS loads the driver as soon as it is loaded itself, and its functions have stand-ins. The
+  // driver opens itself during cuInit, when no backend could start.
+  const std::string_view caller = Caller();
+  return !caller.starts_with("libcublas") && !IsDriver(caller);
 }
+
+bool IsDriverLinkedAhead() { return IsDriver(FirstDriver()); }
 
 void NoteBypass() noexcept {
   // NVIDIA's compilers launch nothing, whatever a later version may ask of the driver.
@@ -86,9 +96,7 @@ void NoteBypass() noexcept {
 }
 
 std::vector<std::string> Bypasses() {
-  // A driver that is linked ahead of libwarpcheck gets its calls with no dlopen.
-  static const std::string_view first_driver = ObjectAt(dlsym(RTLD_DEFAULT, "cuLaunchKernel"));
-  if (IsDriver(first_driver)) Note(first_driver);
+  if (IsDriverLinkedAhead()) Note(FirstDriver());
   const std::lock_guard lock(mutex);
   std::vector<std::string> messages;
   for (const std::string& user : DriverUsers()) messages.push_back(Explain(user));

@@ -18,6 +18,9 @@ bool IsForeignDriverLoad(const char* file) noexcept;
 // Notes that the code which has called libwarpcheck works past the model.
 void NoteBypass() noexcept;
 
+// Whether the real driver comes before libwarpcheck, and so gets its calls with no dlopen.
+bool IsDriverLinkedAhead();
+
 // Returns a message for each executable or library that works past the model, which says why the
 // model is blind to it and names the fix. The list only grows, since such code gives no further
 // sign when it launches.

@@ -17,7 +17,7 @@ target_link_libraries(driver_library PRIVATE CUDA::cuda_driver)
 _warpcheck_driver_target(driver_library)
 
 warpcheck_add_test(driver_test
-  SOURCES api_test.cc modules_test.cc triton_test.cc
+  SOURCES api_test.cc link_order_test.cc modules_test.cc triton_test.cc
   LIBRARIES CUDA::cuda_driver driver_library ${CMAKE_DL_LIBS} PROPERTIES LABELS programs)
 _warpcheck_driver_target(driver_test)
 # Some distributions' compilers keep every library, and others drop those that are not needed.
