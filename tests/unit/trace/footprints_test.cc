@@ -1,5 +1,8 @@
 // Footprints and named buffers, as the patches collect them.
 
+#include <random>
+#include <set>
+
 #include "unit/trace/fake_sanitizer.h"
 
 namespace warpcheck::internal::gpu::trace {
@@ -30,6 +33,28 @@ TEST_F(TracedFootprints, CountEachSectorOnceAndAnAtomicAsAWrite) {
   }
   EXPECT_EQ(Measure({Strided(kData, 0)}, both)["load_footprint"], 1);
   EXPECT_FALSE(Measure(calls).Has("load_footprint"));
+}
+
+// One lane adds a whole run of sectors, which must end at a gap, a step back and a word's end.
+TEST_F(TracedFootprints, AreExactWhereverTheLanesRunsBeginAndEnd) {
+  constexpr int kSteps[] = {32, 32, 0, 4, 16, 64, -32, -4, 2048};
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  for (unsigned draw = 0; draw < 27; ++draw) {
+    PatchCall call{.flags = draw % 2 == 0 ? PatchCall::kLoad : PatchCall::kStore};
+    std::uint64_t address = kData + 4096 + 4 * (random() % 512);
+    for (std::uint64_t& each : call.addresses) {
+      each = address += kSteps[random() % (1 + draw % std::size(kSteps))];
+    }
+    // The same shape, at each of the lines that a word of the bitmap stands for.
+    std::vector<PatchCall> calls;
+    std::set<std::uint64_t> sectors;
+    for (int line = 0; line < 16; ++line) {
+      for (std::uint64_t& each : call.addresses) sectors.insert((each += 65536 + 128) / 32);
+      calls.push_back(call);
+    }
+    const Profile p = Measure(calls, both);
+    EXPECT_EQ(p[draw % 2 == 0 ? "load_footprint" : "store_footprint"], sectors.size()) << draw;
+  }
 }
 
 TEST_F(TracedFootprints, DivideARequestBetweenBuffersThatShareASector) {

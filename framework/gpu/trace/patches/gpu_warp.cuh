@@ -47,18 +47,28 @@ class GpuWarp {
     return __shfl_sync(active_, own, lane);
   }
 
+  // The lane's own value, which ptxas cannot tell is the same. It spills a value where that is
+  // made, however late it needs the register, so a copy moves the spill to here.
+  template <typename Value>
+  __device__ Value Copy(Value own) const {
+    return From(Lane(), own);
+  }
+
   template <typename Test>
   __device__ Mask Where(Mask lanes, const Test& test) const {
     return __ballot_sync(active_, test(Lane())) & lanes;
   }
 
-  // A patch may not use the instruction that reduces over a warp.
+  // A patch may not use the instruction that reduces over a warp, so this finds the bits one by
+  // one. No number may exceed kLanes.
   template <typename Number>
   __device__ int Most(Mask lanes, const Number& number) const {
     const int own = number(Lane());
-    int most = 1;
-    while (const Mask above = Where(lanes, [&](int) { return own > most; })) {
-      most = From(FirstLane(above), own);
+    if (Where(lanes, [&](int) { return own > 1; }) == 0) return 1;
+    int most = 0;
+#pragma unroll
+    for (int bit = kLanes; bit != 0; bit /= 2) {
+      if (Where(lanes, [&](int) { return own >= most + bit; }) != 0) most += bit;
     }
     return most;
   }

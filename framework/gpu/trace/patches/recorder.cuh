@@ -28,6 +28,10 @@ class Recorder {
   __device__ Recorder(void* userdata, U64 pc)
       : userdata_(reinterpret_cast<U64>(userdata)), pc_(pc) {}
 
+  __device__ Recorder CopiedBy(const GpuWarp& warp) const {
+    return {reinterpret_cast<void*>(warp.Copy(userdata_)), warp.Copy(pc_)};
+  }
+
   __device__ const Setup& setup() const { return tables().setup; }
 
   __device__ Form FormOfInstruction() const {
@@ -53,12 +57,16 @@ class Recorder {
   }
 
   __device__ U32 BufferAt(U64 address) const {
-    const Span* span = SpanAt(address, setup().buffers, setup().buffer_count);
-    return span == nullptr ? kNoBuffer : span->buffer;
+    const Span* spans = setup().buffers;
+    const U32 first = FirstSpanFrom(address, spans, setup().buffer_count);
+    const bool is_inside = first < setup().buffer_count && spans[first].begin <= address;
+    return is_inside ? spans[first].buffer : kNoBuffer;
   }
 
   __device__ bool IsHostMemory(U64 address) const {
-    return SpanAt(address, setup().host_memory, setup().host_memory_count) != nullptr;
+    const Span* spans = setup().host_memory;
+    const U32 first = FirstSpanFrom(address, spans, setup().host_memory_count);
+    return first < setup().host_memory_count && spans[first].begin <= address;
   }
 
   __device__ void AddSector(U32 buffer, Kind kind, U64 sector) const {
@@ -216,6 +224,14 @@ class Recorder {
   __device__ static void SetBits(U64& word, U64 bits) {
     asm volatile("red.global.or.b64 [%0], %1;" ::"l"(&word), "l"(bits));
   }
+  __device__ static U64 SetIfZero(U64& word, U64 value) {
+    U64 old = 0;
+    asm volatile("atom.global.cas.b64 %0, [%1], 0, %2;"
+                 : "=l"(old)
+                 : "l"(&word), "l"(value)
+                 : "memory");
+    return old;
+  }
   __device__ static void RaiseTo(U32& word, U32 least) {
     asm volatile("red.global.max.u32 [%0], %1;" ::"l"(&word), "r"(least));
   }
@@ -228,15 +244,10 @@ class Recorder {
   // Reads past L1, which does not see what other multiprocessors write.
   __device__ static U32 Read(const U32& word) { return static_cast<const volatile U32&>(word); }
 
-  __device__ static const Span* SpanAt(U64 address, const Span* spans, U32 count) {
-    const U32 first = FirstSpanFrom(address, spans, count);
-    return first < count && spans[first].begin <= address ? &spans[first] : nullptr;
-  }
-
   // Takes a slot of a hash table for a key, if it is free.
   __device__ static Claimed Claim(U64& slot, U64 key) {
     U64 held = slot;  // An old copy from L1 can only be zero.
-    if (held == 0) held = atomicCAS(reinterpret_cast<unsigned long long*>(&slot), 0, key);
+    if (held == 0) held = SetIfZero(slot, key);
     return {.is_ours = held == 0 || held == key, .is_new = held == 0};
   }
 

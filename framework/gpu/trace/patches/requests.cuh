@@ -131,13 +131,19 @@ __device__ void AddAccess(const Recorder& recorder, Mask active, U64 address, Ki
   // ldmatrix ignores the addresses of some lanes, which may hold anything.
   if (matrices != 0)
     address = __shfl_sync(active, address, GpuWarp::Lane() % (kMatrixRows * matrices));
-  Shape::Found found = Shape::Found::kAnother;
+  bool may_be_new_shape = false;
   if (active == kAllLanes && kind != Kind::kAtomic) {
-    found = Shape(recorder, kSpace, address, width).CountIfSame(kind);
+    Shape shape(recorder, kSpace, address, width);
+    const Shape::Found found = shape.Find();
+    if (found == Shape::Found::kSame) return shape.CountAsSame(kind);
+    may_be_new_shape = found == Shape::Found::kNone;
   }
-  if (found == Shape::Found::kSame) return;
-  AddUnshaped<kSpace>(recorder, active, address, kind, width, matrices,
-                      found == Shape::Found::kNone);
+  // With copies, only the requests that get this far pay for the registers that pricing spills.
+  const GpuWarp warp(active, address);
+  kind = static_cast<Kind>(warp.Copy(static_cast<U32>(kind)));
+  width = warp.Copy(width);
+  AddUnshaped<kSpace>(recorder.CopiedBy(warp), active, warp.Copy(address), kind, width, matrices,
+                      may_be_new_shape);
 }
 
 // `source` is zero in a lane that only writes zeros.

@@ -82,8 +82,7 @@ struct alignas(8) Reach {
 // What a record counts.
 enum class RecordOf : U8 {
   // The requests that have one excess over their ideal. So no warp ever has to replace an example
-  // by
-  // a worse one: the host picks among the records.
+  // by a worse one: the host picks among the records.
   kPrices,
   // The requests that have the example's shape, as shapes.cuh explains. Of its sums it has only the
   // first. Its addresses are relative: the first lane's stands as kShapeOrigin, so none is zero.
