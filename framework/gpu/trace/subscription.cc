@@ -39,8 +39,8 @@ void Subscription::RequireSeen(CUcontext context) const {
   if (contexts_.contains(context)) return;
   throw Error(
       "The trace backend started after this CUDA context was made, and cannot patch its kernels. "
-      "Make the first CUDA call after main has started the tests, or link the code that makes it "
-      "with the shared runtime, as warpcheck_enable() does.");
+      "Make the first CUDA call after main has started the tests. Or link the code that makes it "
+      "with the shared runtime, and libwarpcheck ahead of libcuda, as warpcheck_enable() does.");
 }
 
 void SANITIZERAPI Subscription::PassOn(void* self, Sanitizer_CallbackDomain domain,

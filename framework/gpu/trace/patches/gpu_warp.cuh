@@ -47,8 +47,9 @@ class GpuWarp {
     return __shfl_sync(active_, own, lane);
   }
 
-  // The lane's own value, which ptxas cannot tell is the same. It spills a value where that is
-  // made, however late it needs the register, so a copy moves the spill to here.
+  // Returns `own` through a shuffle, so that ptxas takes it for a new value. ptxas spills a value as
+  // soon as it is made, even if only later code needs its register. A copy is spilled no earlier
+  // than here.
   template <typename Value>
   __device__ Value Copy(Value own) const {
     return From(Lane(), own);
