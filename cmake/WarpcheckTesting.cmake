@@ -71,10 +71,11 @@ function(_warpcheck_describe_target target symbol folder)
   if(NOT compiler)
     set(compiler "${CUDAToolkit_VERSION}")
   endif()
-  # A target of .cu files may have options that only nvcc accepts.
+  # A target of .cu files may have options that only nvcc accepts. warpcheck's own tests have none,
+  # and nvcc takes seconds even for this source.
   get_target_property(sources ${target} SOURCES)
   set(extension cc)
-  if(NOT CMAKE_CXX_COMPILER_LOADED OR sources MATCHES "\\.cu(;|$)")
+  if(NOT CMAKE_CXX_COMPILER_LOADED OR (sources MATCHES "\\.cu(;|$)" AND NOT _warpcheck_in_own_tests))
     set(extension cu)
   endif()
   get_target_property(binary_dir ${target} BINARY_DIR)

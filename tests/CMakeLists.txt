@@ -1,5 +1,9 @@
 include(GoogleTest)
 
+# An option for nvcc alone must be wrapped in $<COMPILE_LANGUAGE:CUDA> here, since warpcheck_enable
+# then adds a C++ source to each executable.
+set(_warpcheck_in_own_tests ON)
+
 # Compiles a test's host code as quickly as it can be: unoptimised, and with the C++ sources as one
 # translation unit, so that gMock is parsed once. Device code is optimised as usual.
 function(_warpcheck_test_target target)

@@ -13,8 +13,9 @@ endforeach()
 
 target_sources(variant_separable PRIVATE load.cu)
 set_target_properties(variant_separable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
-target_compile_options(variant_per_thread PRIVATE --default-stream=per-thread)
-target_compile_options(variant_debug PRIVATE -G)
+target_compile_options(variant_per_thread PRIVATE
+  $<$<COMPILE_LANGUAGE:CUDA>:--default-stream=per-thread>)
+target_compile_options(variant_debug PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-G>)
 
 set(architectures 75 80 90)
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)

@@ -7,5 +7,7 @@ install(EXPORT scale DESTINATION lib/cmake/scale)
 
 warpcheck_add_test(scale_test SOURCES scale_test.cu LIBRARIES scale warpcheck::kernels
   PROPERTIES ENVIRONMENT "FIRST=1;SECOND=2" TIMEOUT 600)
+# Only nvcc accepts this option, so warpcheck may add no C++ source to the target.
+target_compile_options(scale_test PRIVATE --expt-relaxed-constexpr)
 
 add_test(NAME command COMMAND warpcheck::cli --version)
