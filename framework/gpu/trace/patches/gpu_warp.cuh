@@ -47,8 +47,8 @@ class GpuWarp {
     return __shfl_sync(active_, own, lane);
   }
 
-  // Returns `own` through a shuffle, so that ptxas takes it for a new value. ptxas spills a value as
-  // soon as it is made, even if only later code needs its register. A copy is spilled no earlier
+  // Returns `own` through a shuffle, so that ptxas takes it for a new value. ptxas spills a value
+  // as soon as it is made, even if only later code needs its register. A copy is spilled no earlier
   // than here.
   template <typename Value>
   __device__ Value Copy(Value own) const {
