@@ -130,6 +130,14 @@ class Run(Workspace):
         self.run_steps(128 + signal.SIGTERM, "gather=1 terminate", WARPCHECK_RESULTS="results")
         self.call(1, CLI, "report", "results")
 
+    def test_a_signal_is_passed_on_however_early_unless_it_is_ignored(self) -> None:
+        # On one core, and with no preemption at wake-up, the child often runs before its parent.
+        one_core = ("taskset", "-c", str(min(os.sched_getaffinity(0))), "chrt", "--batch", "0")
+        script = ("sh", "-c", "kill $PPID; exec sleep 9")
+        for _ in range(20):
+            self.call(128 + signal.SIGTERM, *one_core, CLI, "run", "--", *script)
+        self.call(7, "nohup", CLI, "run", "--", "sh", "-c", "kill -HUP $PPID $$; exit 7")
+
     def test_what_was_not_counted_is_an_error(self) -> None:
         for program, steps, text in (
             (PROGRAM, "", "launched no kernel"),

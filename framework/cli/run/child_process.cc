@@ -20,11 +20,44 @@ namespace warpcheck::internal::cli {
 namespace {
 
 std::atomic<pid_t> running_child = 0;
+std::atomic<int> waiting_signal = 0;
 
-// A terminal sends its signals to the child as well, so only those from a process are passed on.
-void PassSignalOn(int number, siginfo_t* sender, void*) {
-  if (sender->si_code == SI_USER) kill(running_child, number);
+void DeliverWaitingSignal() {
+  const pid_t child = running_child;
+  if (child == 0) return;
+  if (const int number = waiting_signal.exchange(0)) kill(child, number);
 }
+
+// A terminal sends its signals to a running child as well, so those are not passed on.
+void PassSignalOn(int number, siginfo_t* sender, void*) {
+  if (sender->si_code != SI_USER && running_child != 0) return;
+  waiting_signal = number;
+  DeliverWaitingSignal();
+}
+
+// Passes signals on for as long as it exists. One that is ignored, as under nohup, stays so for the
+// child to inherit.
+class SignalRelay {
+ public:
+  SignalRelay() {
+    struct sigaction pass_on{};
+    pass_on.sa_sigaction = PassSignalOn;
+    pass_on.sa_flags = SA_SIGINFO | SA_RESTART;
+    for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+      sigaction(number, nullptr, &usual_[number]);
+      if (usual_[number].sa_handler != SIG_IGN) sigaction(number, &pass_on, nullptr);
+    }
+  }
+  SignalRelay(const SignalRelay&) = delete;
+  SignalRelay& operator=(const SignalRelay&) = delete;
+  ~SignalRelay() {
+    for (const auto& [number, action] : usual_) sigaction(number, &action, nullptr);
+    running_child = 0;
+  }
+
+ private:
+  std::map<int, struct sigaction> usual_;
+};
 
 // Returns the array that C wants for a list of strings, which must outlive it.
 std::vector<char*> PointersTo(std::vector<std::string>& strings) {
@@ -51,6 +84,8 @@ int RunChild(std::vector<std::string> command, const Variables& added) {
   constexpr int kEndedBySignal = 128;
   std::vector<std::string> environment = EnvironmentWith(added);
   std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, the child's status is lost.
+  // This comes first, or a signal just after the start would leave the child running on its own.
+  const SignalRelay relay;
   pid_t child = 0;
   if (const int code = posix_spawnp(&child, command.front().c_str(), nullptr, nullptr,
                                     PointersTo(command).data(), PointersTo(environment).data())) {
@@ -60,18 +95,10 @@ int RunChild(std::vector<std::string> command, const Variables& added) {
         Printable(command.front()), std::strerror(code)));
   }
   running_child = child;
-  struct sigaction pass_on{};
-  pass_on.sa_sigaction = PassSignalOn;
-  pass_on.sa_flags = SA_SIGINFO | SA_RESTART;
-  std::map<int, struct sigaction> usual;
-  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM})
-    sigaction(number, &pass_on, &usual[number]);
+  DeliverWaitingSignal();
   int status = 0;
-  const bool has_ended = waitpid(child, &status, 0) == child;
-  const int code = errno;
-  for (const auto& [number, action] : usual) sigaction(number, &action, nullptr);
-  if (!has_ended) {
-    throw Error(fmt::format("Could not wait for the program: {}.", std::strerror(code)));
+  if (waitpid(child, &status, 0) != child) {
+    throw Error(fmt::format("Could not wait for the program: {}.", std::strerror(errno)));
   }
   return WIFSIGNALED(status) ? kEndedBySignal + WTERMSIG(status) : WEXITSTATUS(status);
 }
