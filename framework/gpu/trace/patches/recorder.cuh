@@ -57,16 +57,12 @@ class Recorder {
   }
 
   __device__ U32 BufferAt(U64 address) const {
-    const Span* spans = setup().buffers;
-    const U32 first = FirstSpanFrom(address, spans, setup().buffer_count);
-    const bool is_inside = first < setup().buffer_count && spans[first].begin <= address;
-    return is_inside ? spans[first].buffer : kNoBuffer;
+    const Span* span = SpanAt(address, setup().buffers, setup().buffer_count);
+    return span == nullptr ? kNoBuffer : span->buffer;
   }
 
   __device__ bool IsHostMemory(U64 address) const {
-    const Span* spans = setup().host_memory;
-    const U32 first = FirstSpanFrom(address, spans, setup().host_memory_count);
-    return first < setup().host_memory_count && spans[first].begin <= address;
+    return SpanAt(address, setup().host_memory, setup().host_memory_count) != nullptr;
   }
 
   __device__ void AddSector(U32 buffer, Kind kind, U64 sector) const {
@@ -243,6 +239,11 @@ class Recorder {
 
   // Reads past L1, which does not see what other multiprocessors write.
   __device__ static U32 Read(const U32& word) { return static_cast<const volatile U32&>(word); }
+
+  __device__ static const Span* SpanAt(U64 address, const Span* spans, U32 count) {
+    const U32 first = FirstSpanFrom(address, spans, count);
+    return first < count && spans[first].begin <= address ? &spans[first] : nullptr;
+  }
 
   // Takes a slot of a hash table for a key, if it is free.
   __device__ static Claimed Claim(U64& slot, U64 key) {
