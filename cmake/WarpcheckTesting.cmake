@@ -286,27 +286,24 @@ function(_warpcheck_add_whole_suite test target)
 endfunction()
 
 # Registers each of an executable's tests. gtest_discover_tests would split a value that is a list,
-# such as an ENVIRONMENT of two variables. So it gets the first item, and a script then sets them all.
+# such as an ENVIRONMENT of two variables. So the property is named once for each item, and CTest
+# adds them up.
 function(_warpcheck_add_each_test prefix target properties)
-  set(flat "")
-  set(lists "")
+  set(pairs "")
+  set(property "")
   foreach(word IN LISTS properties)
-    string(REGEX REPLACE ";.*" "" first "${word}")
-    list(APPEND flat "${first}")
-    if(NOT first STREQUAL word)
-      string(APPEND lists " ${previous} [==[${word}]==]")
+    if(property STREQUAL "")
+      set(property "${word}")
+      continue()
     endif()
-    set(previous "${word}")
+    foreach(item IN LISTS word)
+      list(APPEND pairs "${property}" "${item}")
+    endforeach()
+    set(property "")
   endforeach()
   # Included here, since it sets a variable that the caller's scope must have.
   include(GoogleTest)
-  gtest_discover_tests(${target} TEST_PREFIX "${prefix}" DISCOVERY_TIMEOUT 60 PROPERTIES ${flat})
-  if(lists)
-    set(script "${CMAKE_CURRENT_BINARY_DIR}/warpcheck_targets/${target}_properties.cmake")
-    file(GENERATE OUTPUT "${script}" CONTENT "foreach(test IN LISTS ${target}_TESTS)
-      set_tests_properties(\"\${test}\" PROPERTIES${lists})\nendforeach()\n")
-    set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${script}")
-  endif()
+  gtest_discover_tests(${target} TEST_PREFIX "${prefix}" DISCOVERY_TIMEOUT 60 PROPERTIES ${pairs})
 endfunction()
 
 # warpcheck_add_test(name SOURCES ... [LIBRARIES ...] [EXPECTATIONS dir] [ADDRESSES] [ONE_PROCESS]

@@ -108,7 +108,7 @@ class ConsumerTest(unittest.TestCase):
         self.assertRegex(report, r"100% tests passed(, 0 tests failed)? out of 3\n")
         self.assertNotIn("Skipped", report)
         listed = self.run_tool(CTEST, "--test-dir", self.build, "--show-only=json-v1")
-        self.assertEqual(listed.count("SECOND=2"), 2, "A property's list has lost an item.")
+        self.assertEqual(re.findall(r"FIRST=1|SECOND=2", listed), 2 * ["FIRST=1", "SECOND=2"])
         (exports,) = self.build.glob("project/CMakeFiles/Export/**/scale.cmake")
         self.assertNotRegex(exports.read_text(), "warpcheck::|INTERFACE_[A-Z_]+ ")
 
