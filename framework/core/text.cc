@@ -33,12 +33,15 @@ std::size_t EditDistance(std::string_view from, std::string_view to) {
 
 std::string_view Nearest(std::string_view word, std::span<const std::string_view> candidates) {
   constexpr std::size_t kLongestCompared = 256;
+  word = word.substr(0, kLongestCompared);
   std::string_view nearest;
-  std::size_t fewest_edits = std::numeric_limits<std::size_t>::max();
+  double least_share = std::numeric_limits<double>::max();
   for (const std::string_view candidate : candidates) {
-    const std::size_t edits = EditDistance(word.substr(0, kLongestCompared), candidate);
-    if (edits < fewest_edits) {
-      fewest_edits = edits;
+    const std::size_t letters = std::max({word.size(), candidate.size(), std::size_t{1}});
+    const double share =
+        static_cast<double>(EditDistance(word, candidate)) / static_cast<double>(letters);
+    if (share < least_share) {
+      least_share = share;
       nearest = candidate;
     }
   }

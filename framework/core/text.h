@@ -10,8 +10,8 @@
 
 namespace warpcheck::internal {
 
-// Returns the candidate that takes the fewest edits to reach from `word`, ignoring case. It is the
-// answer to "Did you mean ...?".
+// Returns the candidate that differs from `word` in the smallest share of its letters, ignoring
+// case. It is the answer to "Did you mean ...?".
 std::string_view Nearest(std::string_view word, std::span<const std::string_view> candidates);
 
 // Groups thousands, and gives up to three decimals: "63,488", "12.5".
