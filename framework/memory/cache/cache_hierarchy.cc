@@ -101,6 +101,7 @@ void CacheHierarchy::Access(int multiprocessor, std::span<const LineAccess> acce
     if (index >= accesses.size()) return;
     const LineNumber line = accesses[index].line;
     if (line - std::exchange(prefetched, line) <= 1) return;  // The host foresees these itself.
+    l1->Prefetch(line);
     l2_[partition].Prefetch(line);
     l2_[HomeOf(line)].Prefetch(line);
   };

@@ -54,11 +54,12 @@ class LineCache {
     return Use(line, [](CachedLine /*evicted*/) {});
   }
 
-  // Has the host begin to load what Use will need. Waiting for that is most of the cost.
-  void Prefetch(LineNumber line) const {
+  // Has the host begin to load what Use will need. Waiting for that is most of the cost. GCC drops
+  // the calls of a function that only prefetches, unless it must inline them.
+  [[gnu::always_inline]] void Prefetch(LineNumber line) const {
     const Set& set = SetOf(line);
     __builtin_prefetch(&set.order);
-    __builtin_prefetch(&set.words[0]);
+    if constexpr (kWays > 8) __builtin_prefetch(&set.lines[kWays - 2]);
     __builtin_prefetch(&set.words[kWays - 1]);
   }
 
