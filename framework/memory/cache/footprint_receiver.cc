@@ -129,6 +129,7 @@ class FootprintReceiver::Channel final : public RequestChannel {
     const Addresses addresses = request.addresses();
     LanePattern part = whole;
     part.id = LanePattern::kOneOff;
+    part.extent.reset();
     Destinations destinations;
     for (Mask rest = whole.lanes; rest != 0; rest &= ~part.lanes) {
       MoveTo(addresses[FirstLane(rest)], *request.site, site);

@@ -93,13 +93,17 @@ struct Cost {
   }
 };
 
+// Every member is spelt out, or GCC would first clear the Cost with a slow string instruction.
 inline Cost AsCost(const Price& price) {
-  return {.transactions = price.transactions,
+  return {.requests = 0,
+          .transactions = price.transactions,
           .ideal_transactions = price.ideal_transactions,
           .lines = price.lines,
           .lanes = price.lanes,
           .collisions = price.collisions,
-          .touched_sectors = price.touched_sectors};
+          .touched_sectors = price.touched_sectors,
+          .bank_reads = 0,
+          .sized = {.transactions = {0, 0, 0}, .bytes_requested = 0}};
 }
 
 // How one generation of GPUs serves requests. The functions are pure, so any thread may call them.

@@ -16,7 +16,9 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <warpcheck/measurement.h>
@@ -58,6 +60,8 @@ struct LanePattern {
   Mask lanes = 0;          // None for a cp.async that only fills its destination with zeros.
   bool is_remote = false;  // The lanes reach another block's shared memory.
   Addresses offsets{};     // From the request's base, modulo 2^64. Any for an inactive lane.
+  // The least and the greatest offset of an active lane, if the sender has them at hand.
+  std::optional<std::pair<S32, S32>> extent;
   const Destinations* destinations = nullptr;  // As in Request. Such a pattern is a one-off.
   const BulkCopy* copy = nullptr;              // Likewise.
 

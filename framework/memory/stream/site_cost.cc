@@ -177,13 +177,22 @@ void SiteMeter::PriceCopies() {
 
 void SiteMeter::NoteReach(const LanePattern& pattern, const AddressRange& bases) {
   if (pattern.space != Space::kShared || pattern.is_remote) return;
-  reach_.Add(ReachOf(pattern.offsets, LanesWithAddresses(site_->access, pattern.lanes), bases));
+  const Mask lanes = LanesWithAddresses(site_->access, pattern.lanes);
+  if (pattern.extent && lanes == pattern.lanes) {
+    reach_.Add({bases.lowest + pattern.extent->first, bases.highest + pattern.extent->second});
+  } else {
+    reach_.Add(ReachOf(pattern.offsets, lanes, bases));
+  }
 }
 
 void SiteMeter::Charge(const Access& access, const Request& request, U64 times) {
   SiteCost& sum = CostOf(access);
   const Cost cost = rules_->CostOf(access, request);
-  sum.total.Add(cost, times);
+  if (times == 1) {
+    sum.total.Add(cost);  // As for all addresses that come from data. It needs no multiplication.
+  } else {
+    sum.total.Add(cost, times);
+  }
   sum.NoteRequest(access, request, cost);
 }
 

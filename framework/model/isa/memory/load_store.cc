@@ -65,6 +65,9 @@ void Scatter(const Warp& warp, const std::vector<Slot>& data, HostAddresses in_h
     if (whole_rows) {
       std::memcpy(in_host[0], &row[0], sizeof(Row) / 2);
       std::memcpy(in_host[kHalfWarp], &row[kHalfWarp], sizeof(Row) / 2);
+    } else if (lanes == kAllLanes) {
+#pragma GCC unroll 8
+      for (int lane = 0; lane < kLanes; ++lane) std::memcpy(in_host[lane], &row[lane], sizeof(T));
     } else {
       for (const int lane : Lanes(lanes)) std::memcpy(in_host[lane], &row[lane], sizeof(T));
     }
