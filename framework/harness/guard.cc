@@ -58,7 +58,7 @@ std::optional<std::string> GuardLabel(const Profile& whole_test,
   if (own_labels.empty()) return "";
   const auto is_covered = [&](const KernelInfo& kernel) { return checked.Cover(kernel); };
   if (std::ranges::all_of(whole_test.kernels(), is_covered)) return std::nullopt;
-  std::string label = "whole test";
+  std::string label(kWholeTestLabel);
   while (own_labels.contains(label)) label += '\'';
   return label;
 }

@@ -133,6 +133,7 @@ class LibraryJournal final : public TestJournal {
       run.location = test.location;
       run.outcome = OutcomeOf(test, run.checks);
       run.cut_short = test.has_fatal_failure;
+      if (settings_.guard) run.guarded = true;
     }
   }
 

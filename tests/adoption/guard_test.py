@@ -83,6 +83,28 @@ class Guard(Workspace):
         self.call(0, CLI, "accept", "results")
         self.guard(0, "Plain.*")
 
+    def test_results_made_without_it_prune_none_of_its_entries(self) -> None:
+        self.record(SOUND)
+        file = self.folder / "model/sm_90.toml"
+        recorded = file.read_text()
+        stale = ("Gone.Test", "Plain.Fills:label", "Own.ChecksSome:label")
+        file.write_text(recorded + "".join(f'\n[tests."{key}"]\ngld_lines = 1\n' for key in stale))
+        self.guard(0, SOUND, WARPCHECK_GUARD="off", WARPCHECK_RESULTS="results")
+        output = self.call(0, CLI, "accept", "results", "--prune")
+        self.assertIn("The guard may have recorded 9 baselines", output)
+        self.assertEqual(file.read_text(), recorded)
+
+        file.write_text(recorded.replace("guard = true\n", ""))
+        self.assertEqual(self.call(0, CLI, "accept", "results", "--prune").count("pruned "), 9)
+
+    def test_results_made_with_it_prune_the_entry_of_a_test_that_launches_nothing(self) -> None:
+        self.guard(1, "Plain.*", WARPCHECK_RESULTS="first")
+        self.call(0, CLI, "accept", "first")
+        self.assertIn("guard = true\n", (self.folder / "model/sm_90.toml").read_text())
+        idle = {"WARPCHECK_IGNORE": "fill", "WARPCHECK_BASELINE": "regressions"}
+        self.guard(0, "Plain.*", WARPCHECK_RESULTS="results", **idle)
+        self.assertIn("pruned   Plain.Fills\n", self.call(0, CLI, "accept", "results", "--prune"))
+
     def test_ignored_kernels(self) -> None:
         tests = "Plain.Fills*"
         for glob in ("fill", "f*", "a,fill,", "fill<float,*>", "reference::*", "*::fill<float, 1>"):

@@ -117,8 +117,9 @@ void CheckUpdate(std::string_view text, const ExpectationFile& file, Random& ran
   for (const char* key : {kNames[0], kNames[1], kNames[2], kNames[3], kNames[4], ""}) {
     if (!entries.contains(key) && random() % 4 == 0) Reshape(entries[key], random);
   }
-  const RecordingConditions conditions =
+  RecordingConditions conditions =
       random() % 2 == 0 ? RecordingConditions{"13.0.88", 132} : RecordingConditions{};
+  conditions.guard = random() % 2 == 0;
   const std::string edited = SetEntries(text, file, entries, conditions);
   const ExpectationFile result = ParseExpectations(edited, "edited");
   Require(MeaningOf(result) == MeaningOf({.entries = {entries.begin(), entries.end()}}) &&
@@ -175,8 +176,9 @@ void CheckExcerpt(std::string_view text, const std::optional<ExpectationFile>& f
   BaselineEntry entry = found != nullptr ? *found : BaselineEntry();
   Random random(text.size());
   Reshape(entry, random);
-  Require(whole.Restore(*excerpt, SetEntries(excerpt->text, excerpt->file, {{key, entry}}, {})) ==
-              SetEntries(text, *file, {{key, entry}}, {}),
+  const RecordingConditions conditions{.guard = random() % 2 == 0};
+  const std::string edited = SetEntries(excerpt->text, excerpt->file, {{key, entry}}, conditions);
+  Require(whole.Restore(*excerpt, edited) == SetEntries(text, *file, {{key, entry}}, conditions),
           "an edit of an excerpt is that of the whole file");
 }
 

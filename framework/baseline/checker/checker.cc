@@ -226,7 +226,7 @@ bool BaselineChecker::Update(const Results& results) {
     for (const BaselineCheck& check : test.checks) {
       if (check.failed) already_reported.insert(check.key);
       if (check.comparison.verdict == Verdict::kError) continue;
-      by_folder[check.target.folder].push_back(ObservationOf(check));
+      by_folder[check.target.folder].push_back(ObservationOf(test, check));
     }
   }
   bool succeeded = true;

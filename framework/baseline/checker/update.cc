@@ -41,7 +41,9 @@ class UpdatePlan {
       report_.refused.push_back({.key = last.key, .reason = std::move(reason)});
     for (EntryDraft& draft : plan.drafts) {
       FileEdit& edit = edits_[draft.report.file];
-      edit.conditions = {.compiler = last.compiler, .sm_count = last.profile.origin().sm_count};
+      edit.conditions.compiler = last.compiler;
+      edit.conditions.sm_count = last.profile.origin().sm_count;
+      edit.conditions.guard |= last.is_guarded && draft.report.is_new;
       edit.entries.emplace(last.key, std::move(draft.entry));
       report_.updated.push_back(std::move(draft.report));
     }

@@ -22,11 +22,12 @@ struct Observation {
   Profile profile;
   std::string compiler;
   const SavedSources* sources = nullptr;  // Those of its results, unless it was made here.
+  bool is_guarded = false;                // Its test ran under WARPCHECK_GUARD=all.
 };
 
-inline Observation ObservationOf(const BaselineCheck& check,
+inline Observation ObservationOf(const TestRun& test, const BaselineCheck& check,
                                  const SavedSources* sources = nullptr) {
-  return {check.key, check.profile, check.target.compiler, sources};
+  return {check.key, check.profile, check.target.compiler, sources, test.guarded.value_or(false)};
 }
 
 struct UpdateOptions {

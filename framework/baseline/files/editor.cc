@@ -115,8 +115,11 @@ class TextEditor {
   // is what the file records now, and the result is what it will record.
   RecordingConditions RecordConditions(const RecordingConditions& conditions,
                                        RecordingConditions noted, bool may_add) {
-    const auto is_note = [](const TomlStatement* each) { return each->path[0] == "recorded"; };
-    const bool adds = may_add && std::ranges::none_of(others_, is_note);
+    const TomlStatement* last_note = nullptr;
+    for (const TomlStatement* each : others_) {
+      if (each->path[0] == "recorded") last_note = each;
+    }
+    const bool adds = may_add && last_note == nullptr;
     std::string lines;
     const auto set = [&](std::string_view key, const std::string& value) {
       const TomlStatement* old = FindAssignment(others_, {"recorded", key});
@@ -131,6 +134,14 @@ class TextEditor {
     if (conditions.sm_count > 0 && conditions.sm_count != noted.sm_count &&
         set("sm_count", TomlNumber(conditions.sm_count))) {
       noted.sm_count = conditions.sm_count;
+    }
+    if (conditions.guard && !std::exchange(noted.guard, true) && !set("guard", "true")) {
+      constexpr std::string_view kLine = "guard = true";
+      if (last_note == nullptr) {
+        lines.append(kLine).append(newline_);
+      } else {
+        AddToTable(*last_note, kLine);
+      }
     }
     if (!lines.empty()) AppendBlock("[recorded]" + newline_ + lines);
     return noted;
@@ -366,6 +377,13 @@ class TextEditor {
     Insert(LineEnd(statement.end),
            fmt::format("{}{}{}", newline_, Between(LineBegin(statement.begin), statement.last_key),
                        assignment));
+  }
+
+  // `last` is the last statement of a top-level table, or else the one that makes it empty.
+  void AddToTable(const TomlStatement& last, std::string_view assignment) {
+    if (last.path.size() > 1) return AddSibling(last, assignment);
+    if (last.is_header) return Insert(LineEnd(last.end), newline_ + std::string(assignment));
+    Replace(last, fmt::format("{{ {} }}", assignment));
   }
 
   std::string_view text_;

@@ -22,7 +22,8 @@ using NewEntries = std::map<std::string, BaselineEntry>;
 // it does not matter which process writes first. Otherwise they go at the end.
 //
 // A file gets a [recorded] table along with its first entries. After that, only the conditions that
-// the table lists are brought up to date. Its `format` rises with its first entry that needs that.
+// the table lists are brought up to date, but `guard` is added to any file. Its `format` rises with
+// its first entry that needs that.
 std::string SetEntries(std::string_view text, const ExpectationFile& file,
                        const NewEntries& entries, const RecordingConditions& conditions);
 

@@ -153,8 +153,11 @@ class ExpectationParser {
         file_.recorded.compiler = node.as_string()->get();
       } else if (key == "sm_count") {
         file_.recorded.sm_count = PositiveInteger(node, key);
+      } else if (key == "guard") {
+        if (!node.is_boolean()) RejectValue(node, key, "true or false");
+        file_.recorded.guard = node.as_boolean()->get();
       } else {
-        RejectKey(key, std::to_array<std::string_view>({"cuda_compiler", "sm_count"}));
+        RejectKey(key, std::to_array<std::string_view>({"cuda_compiler", "sm_count", "guard"}));
       }
     }
   }

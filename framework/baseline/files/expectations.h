@@ -81,6 +81,8 @@ bool DescribesLaunch(std::string_view metric);
 struct RecordingConditions {
   std::string compiler;  // The CUDA compiler's version. Empty if unknown.
   int sm_count = 0;      // 0 if unknown.
+  // Some entries were added under WARPCHECK_GUARD=all, so a run without it cannot show them stale.
+  bool guard = false;
 
   bool operator==(const RecordingConditions&) const = default;
 };
@@ -98,6 +100,9 @@ struct ExpectationFile {
 
 // The name of an entry: "Suite.Test", or "Suite.Test:label". Throws an Error unless it is UTF-8.
 std::string EntryKey(std::string_view test, std::string_view label);
+
+// How the guard's label begins in a test that has baselines of its own. In any other it has none.
+inline constexpr std::string_view kWholeTestLabel = "whole test";
 
 // Throws an Error about `subject`, such as "A buffer's name", unless TOML can hold the text.
 void RequireUtf8(std::string_view text, std::string_view subject);

@@ -74,6 +74,8 @@ struct TestRun {
   std::vector<BaselineCheck> checks;
   // Whether a fatal failure, such as ASSERT_BASELINE's, ended it early. Older files don't say.
   std::optional<bool> cut_short;
+  // Whether it ran under WARPCHECK_GUARD=all. That is saved only if it did.
+  std::optional<bool> guarded;
 
   // The counts of a test that failed for another reason may be those of a broken kernel.
   bool may_be_recorded() const {

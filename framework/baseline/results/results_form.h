@@ -127,6 +127,7 @@ void Members(auto& member, Tag<TestRun>, auto& test) {
   member("profiles", test.profiles);
   member("checks", test.checks);
   member("cut_short", test.cut_short);
+  member("guarded", test.guarded);
 }
 
 void Members(auto& member, Tag<Runner>, auto& runner) {

@@ -186,7 +186,8 @@ class Acceptor {
       const std::string subject = fmt::format("{}  ({})", key, device);
       if (offers.empty() || !Agree(subject, offers)) continue;
       for (const OfferedCheck& offer : offers) {
-        observations.push_back(ObservationOf(*offer.check, &offer.process->results.sources));
+        observations.push_back(
+            ObservationOf(*offer.test, *offer.check, &offer.process->results.sources));
         if (const auto note = offer.process->replaced.find(key);
             note != offer.process->replaced.end()) {
           warnings_[subject].insert(note->second);
@@ -194,6 +195,15 @@ class Acceptor {
       }
     }
     return observations;
+  }
+
+  void WarnOfUnguarded(const fs::path& file, const std::set<std::string>& keys) {
+    if (keys.empty()) return;
+    warnings_[ShortPath(file)].insert(fmt::format(
+        "The guard may have recorded {}, such as that of {}, and these results were made without "
+        "it. They are neither checked nor pruned. Run the tests with WARPCHECK_GUARD=all. If you "
+        "no longer use it, delete `guard = true` from the file.",
+        FormatCount(keys.size(), "baseline"), *keys.begin()));
   }
 
   // Finds the entries that may be pruned. Under --no-regressions it refuses, and takes out of
@@ -214,6 +224,7 @@ class Acceptor {
       const EntryUsage usage(jobs, origin);
       const std::set<std::string> its_stale = usage.StaleKeys(baselines);
       stale[file].insert(its_stale.begin(), its_stale.end());
+      if (request_.prune) WarnOfUnguarded(file, usage.UnguardedKeys(baselines));
       // A results folder that is used again still holds the runs of deleted tests.
       std::erase_if(observations, [&](const Observation& each) {
         return request_.prune && !usage.IsListed(each.key);

@@ -48,6 +48,8 @@ void EntryUsage::AddJob(const TestJob& job) {
     for (const TestRun& run : process->results.tests) {
       KeepLeast(runs, run.name, checks_known_from(run));
       for (const BaselineCheck& check : run.checks) checked_.insert(check.key);
+      if (run.guarded.value_or(false)) guarded_tests_.insert(run.name);
+      if (!run.checks.empty()) tests_with_checks_.insert(run.name);
     }
   }
   for (const std::string& test : job.listed_tests()) {
@@ -67,11 +69,29 @@ std::vector<std::string_view> EntryUsage::OwnersOf(std::string_view key) const {
   return owners;
 }
 
+bool EntryUsage::IsUnguarded(std::string_view key, const Baselines& baselines) const {
+  if (!baselines.architecture.recorded.guard || checked_.contains(key)) return false;
+  return std::ranges::any_of(OwnersOf(key), [&](std::string_view test) {
+    if (tests_.at(test) < ChecksKnown::kSomeChecks || guarded_tests_.contains(test)) return false;
+    return tests_with_checks_.contains(test) ? key.starts_with(EntryKey(test, kWholeTestLabel))
+                                             : key == test;
+  });
+}
+
+std::set<std::string> EntryUsage::UnguardedKeys(const Baselines& baselines) const {
+  std::set<std::string> keys;
+  for (const std::string_view key : KeysOf(baselines)) {
+    if (IsUnguarded(key, baselines)) keys.emplace(key);
+  }
+  return keys;
+}
+
 std::set<std::string> EntryUsage::KeysNotChecked(const Baselines& baselines,
                                                  ChecksKnown least) const {
   const auto is_known = [&](std::string_view test) { return tests_.at(test) >= least; };
   std::set<std::string> keys;
   for (const std::string_view key : KeysOf(baselines)) {
+    if (IsUnguarded(key, baselines)) continue;
     const std::vector<std::string_view> owners = OwnersOf(key);
     if (owners.empty() || (!checked_.contains(key) && std::ranges::all_of(owners, is_known)))
       keys.emplace(key);

@@ -26,7 +26,10 @@ class EntryUsage {
   // Whether any executable still has the test that the key belongs to.
   bool IsListed(std::string_view key) const { return !OwnersOf(key).empty(); }
 
-  // The keys whose test no longer exists, or ran to its end without checking them.
+  // The keys that the guard may have recorded, and whose test ran only without it.
+  std::set<std::string> UnguardedKeys(const Baselines& baselines) const;
+
+  // The other keys whose test no longer exists, or ran to its end without checking them.
   std::set<std::string> StaleKeys(const Baselines& baselines) const;
 
   // The stale keys, and also the keys that a test did not check before ASSERT_BASELINE ended it.
@@ -42,11 +45,14 @@ class EntryUsage {
 
   void AddJob(const TestJob& job);
   std::vector<std::string_view> OwnersOf(std::string_view key) const;
+  bool IsUnguarded(std::string_view key, const Baselines& baselines) const;
   std::set<std::string> KeysNotChecked(const Baselines& baselines, ChecksKnown least) const;
 
   // If several executables list a test, this is the least that is known in any of them.
   std::map<std::string_view, ChecksKnown> tests_;
   std::set<std::string_view> checked_;  // The keys that some run checked.
+  std::set<std::string_view> guarded_tests_;
+  std::set<std::string_view> tests_with_checks_;
 };
 
 }  // namespace warpcheck::internal::cli

@@ -115,6 +115,7 @@ TEST(ExpectationFile, IsRefusedWithLineAndCause) {
       {in_entry("gld_line = 1"), "no metric \"gld_line\". Did you mean \"gld_lines\"?"},
       {in_entry("gld_lines = { vaule = 1 }"), "\"vaule\" is unknown. Did you mean \"value\"?"},
       {"\n[test.\"A.B\"]", "Did you mean \"tests\"?"},
+      {"[recorded]\nguard = 1", "Expected true or false"},
       {"[recorded]\nsms = 1", "Did you mean \"sm_count\"?"},
       {"[tolerance]\nbank_raeds = 1", "Did you mean \"bank_reads\"?"},
       {"\n[tests.A.B]\ngld_lines = 1", "A test's name needs quotes"},
@@ -190,6 +191,21 @@ TEST(Editor, KeepsTheConditionsTrueButDoesNotAddThemLater) {
   EXPECT_EQ(Set("recorded.sm_count = 1\ntests.A.gld_lines = 1", values, {"13.0", 9}),
             "recorded.sm_count = 9\ntests.A.gld_lines = 2");
   EXPECT_EQ(Set("tests.A.gld_lines = 1", values, {"13.0", 9}), "tests.A.gld_lines = 2");
+}
+
+TEST(Editor, NotesTheGuardHoweverTheConditionsAreSpelt) {
+  const auto guard = [](const std::string& conditions) {
+    const std::string entry = "tests.A.gld_lines = 1\n";
+    const std::string text = Set(entry + conditions, {{"A", {{"gld_lines", 1}}}}, {.guard = true});
+    return text.substr(entry.size());
+  };
+  EXPECT_EQ(guard(""), "\n[recorded]\nguard = true\n");
+  EXPECT_EQ(guard("[recorded] # Ours."), "[recorded] # Ours.\nguard = true");
+  EXPECT_EQ(guard("[recorded]\nsm_count = 1\n"), "[recorded]\nsm_count = 1\nguard = true\n");
+  EXPECT_EQ(guard("[recorded]\nguard = false\n"), "[recorded]\nguard = true\n");
+  EXPECT_EQ(guard("recorded.sm_count = 1"), "recorded.sm_count = 1\nrecorded.guard = true");
+  EXPECT_EQ(guard("recorded = {}"), "recorded = { guard = true }");
+  EXPECT_EQ(guard("recorded = { sm_count = 1 }"), "recorded = { sm_count = 1, guard = true }");
 }
 
 TEST(Editor, KeepsASortedFileSorted) {

@@ -299,7 +299,7 @@ TEST_F(Macro, SavesResultsThatCanBeAcceptedElsewhere) {
   const MetricComparison& metric = check.comparison.metrics.at(2);
   EXPECT_EQ(metric.expected.value, 800);
   EXPECT_EQ(metric.now, 900);
-  UpdateBaselines(check.target.folder, std::array{ObservationOf(check)});
+  UpdateBaselines(check.target.folder, std::array{ObservationOf({}, check)});
   EXPECT_EQ(Probe("Copy.Once", "PROBE_SECTORS=9").status, 0);
 }
 
