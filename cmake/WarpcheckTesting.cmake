@@ -287,23 +287,41 @@ endfunction()
 
 # Registers each of an executable's tests. gtest_discover_tests would split a value that is a list,
 # such as an ENVIRONMENT of two variables. So the property is named once for each item, and CTest
-# adds them up.
+# adds them up. A list that cannot be taken apart here is set by a script, for the tests that CMake
+# lists, which are those with no square bracket in their names.
 function(_warpcheck_add_each_test prefix target properties)
-  set(pairs "")
+  set(flat "")
+  set(whole_lists "")
   set(property "")
   foreach(word IN LISTS properties)
     if(property STREQUAL "")
-      set(property "${word}")
+      list(APPEND flat "${word}")
+      string(REGEX MATCH "^[^;]+$" property "${word}")  # A list here holds whole pairs.
       continue()
     endif()
-    foreach(item IN LISTS word)
-      list(APPEND pairs "${property}" "${item}")
-    endforeach()
+    if(property STREQUAL "WORKING_DIRECTORY")
+      list(APPEND flat "${word}" PROPERTIES)  # It is also a keyword, which ends the properties.
+    elseif(word MATCHES [[\$<.*;|;.*\$<|\\;]] OR property STREQUAL "TIMEOUT_AFTER_MATCH")
+      list(POP_BACK flat)
+      string(APPEND whole_lists " ${property} [==[${word}]==]")
+    else()
+      list(POP_BACK flat)
+      list(REMOVE_ITEM word "")
+      foreach(item IN LISTS word)
+        list(APPEND flat "${property}" "${item}")
+      endforeach()
+    endif()
     set(property "")
   endforeach()
   # Included here, since it sets a variable that the caller's scope must have.
   include(GoogleTest)
-  gtest_discover_tests(${target} TEST_PREFIX "${prefix}" DISCOVERY_TIMEOUT 60 PROPERTIES ${pairs})
+  gtest_discover_tests(${target} TEST_PREFIX "${prefix}" DISCOVERY_TIMEOUT 60 PROPERTIES ${flat})
+  if(whole_lists)
+    set(script "${CMAKE_CURRENT_BINARY_DIR}/warpcheck_targets/${target}_properties.cmake")
+    file(GENERATE OUTPUT "${script}" CONTENT "foreach(test IN LISTS ${target}_TESTS)
+      set_tests_properties(\"\${test}\" PROPERTIES${whole_lists})\nendforeach()\n")
+    set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${script}")
+  endif()
 endfunction()
 
 # warpcheck_add_test(name SOURCES ... [LIBRARIES ...] [EXPECTATIONS dir] [ADDRESSES] [ONE_PROCESS]

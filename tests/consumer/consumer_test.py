@@ -108,7 +108,15 @@ class ConsumerTest(unittest.TestCase):
         self.assertRegex(report, r"100% tests passed(, 0 tests failed)? out of 3\n")
         self.assertNotIn("Skipped", report)
         listed = self.run_tool(CTEST, "--test-dir", self.build, "--show-only=json-v1")
-        self.assertEqual(re.findall(r"FIRST=1|SECOND=2", listed), 2 * ["FIRST=1", "SECOND=2"])
+        plain, typed = (
+            {each["name"]: each["value"] for each in test["properties"]}
+            for test in json.loads(listed)["tests"]
+            if "Measures" in test["name"]
+        )
+        for properties in (plain, typed):
+            self.assertEqual(properties["ENVIRONMENT"], ["FIRST=1", "SECOND=2"])
+            self.assertEqual(properties["TIMEOUT"], 600)
+        self.assertEqual(plain["LABELS"], ["a", "b"])
         (exports,) = self.build.glob("project/CMakeFiles/Export/**/scale.cmake")
         self.assertNotRegex(exports.read_text(), "warpcheck::|INTERFACE_[A-Z_]+ ")
 

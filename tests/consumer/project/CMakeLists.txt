@@ -5,10 +5,9 @@ warpcheck_enable(scale)
 install(TARGETS scale EXPORT scale)
 install(EXPORT scale DESTINATION lib/cmake/scale)
 
-# CMake leaves a test with brackets in its name out of its own lists, as it may a typed test.
 warpcheck_add_test(scale_test SOURCES scale_test.cu LIBRARIES scale warpcheck::kernels
-  TEST_PREFIX "[scale]"
-  PROPERTIES ENVIRONMENT "FIRST=1;SECOND=2" TIMEOUT 600)
+  PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" ENVIRONMENT ";FIRST=1;SECOND=2"
+    LABELS "$<0:never>;a;b" DEPENDS "" TIMEOUT 600)
 # Only nvcc accepts this option, so warpcheck may add no C++ source to the target.
 target_compile_options(scale_test PRIVATE --expt-relaxed-constexpr)
 
