@@ -12,26 +12,20 @@ namespace {
 // Parameters are in constant memory, which counts as global.
 Space RequestSpaceOf(Window window) { return SpaceOf(window).value_or(Space::kGlobal); }
 
-template <typename Offset>
-HalfLayout HalfLayoutOf(const Offset* offsets, Mask lanes) {
+HalfLayout HalfLayoutOf(const S64* offsets, Mask lanes) {
   if (lanes == 0) return HalfLayout::kSame;
-  Offset from_same = 0;
-  Offset from_consecutive = 0;
-  for (Offset lane = 0; lane < kHalfWarp; ++lane) {
+  S64 from_same = 0;
+  S64 from_consecutive = 0;
+  for (S64 lane = 0; lane < kHalfWarp; ++lane) {
     from_same |= offsets[lane] - offsets[0];
-    from_consecutive |= offsets[lane] - offsets[0] - lane * Offset{sizeof(U32)};
+    from_consecutive |= offsets[lane] - offsets[0] - lane * S64{sizeof(U32)};
   }
   if (from_same == 0) return HalfLayout::kSame;
   return from_consecutive == 0 ? HalfLayout::kConsecutive : HalfLayout::kScattered;
 }
 
-template <typename Offset>
-std::array<HalfLayout, 2> HalfLayoutsOf(const Offset* offsets, Mask lanes) {
-  return {HalfLayoutOf(offsets, lanes & 0xFFFF),
-          HalfLayoutOf(offsets + kHalfWarp, lanes >> kHalfWarp)};
-}
-
-// Asks the host for some of the lanes' bytes, to come while the earlier requests are priced.
+// Asks the host for some of the lanes' bytes, to come while the earlier requests are priced. GCC
+// would drop the call if it were not inlined.
 [[gnu::always_inline]] inline void Prefetch(const HostAddresses& in_host) {
   for (const int lane : {0, 8, 16, 24, kLanes - 1}) __builtin_prefetch(in_host[lane]);
 }
@@ -133,10 +127,9 @@ std::optional<HostAddresses> AccessUnit::Learn(Warp& warp, Mask lanes) {
   lane_stride_ = region.lane_stride;
   if (lane_stride_ != 0) {
     for (int lane = 0; lane < kLanes; ++lane) layout_.offsets[lane] += lane * lane_stride_;
-    layout_.halves = HalfLayoutsOf(layout_.offsets.data(), lanes);
-  } else {
-    layout_.halves = HalfLayoutsOf(&deltas[0], lanes);
   }
+  layout_.halves = {HalfLayoutOf(layout_.offsets.data(), lanes & 0xFFFF),
+                    HalfLayoutOf(&layout_.offsets[kHalfWarp], lanes >> kHalfWarp)};
   Emit(place.address);
   return HostAddresses{region.host + place.address, &layout_};
 }
