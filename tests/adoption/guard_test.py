@@ -87,11 +87,11 @@ class Guard(Workspace):
         self.record(SOUND)
         file = self.folder / "model/sm_90.toml"
         recorded = file.read_text()
-        stale = ("Gone.Test", "Plain.Fills:label", "Own.ChecksSome:label")
+        stale = ("Gone.Test", "Plain.Fills:label", "Own.ChecksAll:whole test suite")
         file.write_text(recorded + "".join(f'\n[tests."{key}"]\ngld_lines = 1\n' for key in stale))
         self.guard(0, SOUND, WARPCHECK_GUARD="off", WARPCHECK_RESULTS="results")
         output = self.call(0, CLI, "accept", "results", "--prune")
-        self.assertIn("The guard may have recorded 9 baselines", output)
+        self.assertIn("Kept 9 baselines that the guard may have recorded", output)
         self.assertEqual(file.read_text(), recorded)
 
         file.write_text(recorded.replace("guard = true\n", ""))
@@ -104,6 +104,22 @@ class Guard(Workspace):
         idle = {"WARPCHECK_IGNORE": "fill", "WARPCHECK_BASELINE": "regressions"}
         self.guard(0, "Plain.*", WARPCHECK_RESULTS="results", **idle)
         self.assertIn("pruned   Plain.Fills\n", self.call(0, CLI, "accept", "results", "--prune"))
+
+    def test_any_update_marks_the_file_as_guarded(self) -> None:
+        self.record("Plain.Gathers")
+        file = self.folder / "model/sm_90.toml"
+        file.write_text(file.read_text().replace("guard = true\n", ""))
+        self.record("Plain.Gathers", GATHER="8")
+        self.assertIn("guard = true\n", file.read_text())
+
+    def test_a_check_that_moved_and_got_worse_is_not_taken_for_a_new_one(self) -> None:
+        self.record("Own.ChecksAll")
+        file = self.folder / "model/sm_90.toml"
+        file.write_text(file.read_text().replace("Own.ChecksAll", "Plain.LaunchesNothing"))
+        worse = {"GATHER": "8", "WARPCHECK_GUARD": "off", "WARPCHECK_RESULTS": "results"}
+        self.guard(1, "Own.ChecksAll:Plain.LaunchesNothing", **worse)
+        output = self.call(1, CLI, "accept", "results", "--no-regressions", "--prune")
+        self.assertIn("It may be Plain.LaunchesNothing under a new name", output)
 
     def test_ignored_kernels(self) -> None:
         tests = "Plain.Fills*"

@@ -43,7 +43,8 @@ class UpdatePlan {
       FileEdit& edit = edits_[draft.report.file];
       edit.conditions.compiler = last.compiler;
       edit.conditions.sm_count = last.profile.origin().sm_count;
-      edit.conditions.guard |= last.is_guarded && draft.report.is_new;
+      if (last.is_guarded && draft.report.file == ArchitectureFile(folder_, last.profile.origin()))
+        edit.conditions.guard = true;
       edit.entries.emplace(last.key, std::move(draft.entry));
       report_.updated.push_back(std::move(draft.report));
     }

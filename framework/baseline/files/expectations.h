@@ -81,7 +81,8 @@ bool DescribesLaunch(std::string_view metric);
 struct RecordingConditions {
   std::string compiler;  // The CUDA compiler's version. Empty if unknown.
   int sm_count = 0;      // 0 if unknown.
-  // Some entries were added under WARPCHECK_GUARD=all, so a run without it cannot show them stale.
+  // Some entries were written under WARPCHECK_GUARD=all, so a run without it cannot show them
+  // stale.
   bool guard = false;
 
   bool operator==(const RecordingConditions&) const = default;
@@ -101,7 +102,8 @@ struct ExpectationFile {
 // The name of an entry: "Suite.Test", or "Suite.Test:label". Throws an Error unless it is UTF-8.
 std::string EntryKey(std::string_view test, std::string_view label);
 
-// How the guard's label begins in a test that has baselines of its own. In any other it has none.
+// The guard's label in a test that has baselines of its own, with apostrophes added until it is
+// unique there. In any other test the guard uses no label.
 inline constexpr std::string_view kWholeTestLabel = "whole test";
 
 // Throws an Error about `subject`, such as "A buffer's name", unless TOML can hold the text.

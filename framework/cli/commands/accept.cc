@@ -200,9 +200,9 @@ class Acceptor {
   void WarnOfUnguarded(const fs::path& file, const std::set<std::string>& keys) {
     if (keys.empty()) return;
     warnings_[ShortPath(file)].insert(fmt::format(
-        "The guard may have recorded {}, such as that of {}, and these results were made without "
-        "it. They are neither checked nor pruned. Run the tests with WARPCHECK_GUARD=all. If you "
-        "no longer use it, delete `guard = true` from the file.",
+        "Kept {} that the guard may have recorded, starting with {}, because these results were "
+        "made without the guard. Run the tests with WARPCHECK_GUARD=all. If you have stopped using "
+        "the guard, delete `guard = true` from the file.",
         FormatCount(keys.size(), "baseline"), *keys.begin()));
   }
 

@@ -73,8 +73,8 @@ bool EntryUsage::IsUnguarded(std::string_view key, const Baselines& baselines) c
   if (!baselines.architecture.recorded.guard || checked_.contains(key)) return false;
   return std::ranges::any_of(OwnersOf(key), [&](std::string_view test) {
     if (tests_.at(test) < ChecksKnown::kSomeChecks || guarded_tests_.contains(test)) return false;
-    return tests_with_checks_.contains(test) ? key.starts_with(EntryKey(test, kWholeTestLabel))
-                                             : key == test;
+    if (!tests_with_checks_.contains(test)) return key == test;
+    return key.substr(0, key.find_last_not_of('\'') + 1) == EntryKey(test, kWholeTestLabel);
   });
 }
 
@@ -91,7 +91,6 @@ std::set<std::string> EntryUsage::KeysNotChecked(const Baselines& baselines,
   const auto is_known = [&](std::string_view test) { return tests_.at(test) >= least; };
   std::set<std::string> keys;
   for (const std::string_view key : KeysOf(baselines)) {
-    if (IsUnguarded(key, baselines)) continue;
     const std::vector<std::string_view> owners = OwnersOf(key);
     if (owners.empty() || (!checked_.contains(key) && std::ranges::all_of(owners, is_known)))
       keys.emplace(key);
@@ -100,7 +99,9 @@ std::set<std::string> EntryUsage::KeysNotChecked(const Baselines& baselines,
 }
 
 std::set<std::string> EntryUsage::StaleKeys(const Baselines& baselines) const {
-  return KeysNotChecked(baselines, ChecksKnown::kEveryCheck);
+  std::set<std::string> keys = KeysNotChecked(baselines, ChecksKnown::kEveryCheck);
+  std::erase_if(keys, [&](const std::string& key) { return IsUnguarded(key, baselines); });
+  return keys;
 }
 
 std::set<std::string> EntryUsage::UncheckedKeys(const Baselines& baselines) const {

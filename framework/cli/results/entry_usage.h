@@ -32,7 +32,8 @@ class EntryUsage {
   // The other keys whose test no longer exists, or ran to its end without checking them.
   std::set<std::string> StaleKeys(const Baselines& baselines) const;
 
-  // The stale keys, and also the keys that a test did not check before ASSERT_BASELINE ended it.
+  // The keys of both kinds, and also those that a test did not check before ASSERT_BASELINE ended
+  // it.
   std::set<std::string> UncheckedKeys(const Baselines& baselines) const;
 
   // Finds a test that has no entry, and that failed or did not run. Any stale entry may have been
