@@ -119,30 +119,31 @@ class TextEditor {
     for (const TomlStatement* each : others_) {
       if (each->path[0] == "recorded") last_note = each;
     }
-    const bool adds = may_add && last_note == nullptr;
+    const bool starts_table = may_add && last_note == nullptr;
     std::string lines;
-    const auto set = [&](std::string_view key, const std::string& value) {
-      const TomlStatement* old = FindAssignment(others_, {"recorded", key});
-      if (old != nullptr) Replace(*old, value);
-      if (adds) lines += fmt::format("{} = {}{}", key, value, newline_);
-      return old != nullptr || adds;
+    // Returns whether the file will have the key.
+    const auto set = [&](std::string_view key, const std::string& value, bool adds) {
+      const std::string assignment = fmt::format("{} = {}", key, value);
+      if (const TomlStatement* old = FindAssignment(others_, {"recorded", key})) {
+        Replace(*old, value);
+      } else if (!adds) {
+        return false;
+      } else if (last_note != nullptr) {
+        AddToTable(*last_note, assignment);
+      } else {
+        lines += assignment + newline_;
+      }
+      return true;
     };
     if (!conditions.compiler.empty() && conditions.compiler != noted.compiler &&
-        set("cuda_compiler", TomlString(conditions.compiler))) {
+        set("cuda_compiler", TomlString(conditions.compiler), starts_table)) {
       noted.compiler = conditions.compiler;
     }
     if (conditions.sm_count > 0 && conditions.sm_count != noted.sm_count &&
-        set("sm_count", TomlNumber(conditions.sm_count))) {
+        set("sm_count", TomlNumber(conditions.sm_count), starts_table)) {
       noted.sm_count = conditions.sm_count;
     }
-    if (conditions.guard && !std::exchange(noted.guard, true) && !set("guard", "true")) {
-      constexpr std::string_view kLine = "guard = true";
-      if (last_note == nullptr) {
-        lines.append(kLine).append(newline_);
-      } else {
-        AddToTable(*last_note, kLine);
-      }
-    }
+    if (conditions.guard && !noted.guard) noted.guard = set("guard", "true", /*adds=*/true);
     if (!lines.empty()) AppendBlock("[recorded]" + newline_ + lines);
     return noted;
   }
