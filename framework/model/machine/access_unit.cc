@@ -75,6 +75,7 @@ HostAddresses AccessUnit::LocateAnew(Warp& warp, const Op& op, const MemoryOp& m
 // Makes the lanes' addresses the unit's pattern, and emits their request. Fails unless all of them
 // are aligned, within 2 GiB of the first, and in one region.
 std::optional<HostAddresses> AccessUnit::Learn(Warp& warp, Mask lanes) {
+  if (lanes == 0) __builtin_unreachable();  // Otherwise GCC 14 warns of a lane past the last.
   const Row& low = warp.row(memory_.address_low);
   const Row& high = warp.row(memory_.address_high);
   const U32 first_low = low[FirstLane(lanes)];

@@ -37,8 +37,8 @@ class AccessUnit {
  public:
   AccessUnit(const Op& op, const MemoryOp& memory, const CallPath& path, RequestBuffer& requests);
 
-  // Faults unless every lane's address is aligned and in bounds. The result is valid until the op
-  // runs again.
+  // Takes at least one lane, and faults unless each one's address is aligned and in bounds. The
+  // result is valid until the op runs again.
   static HostAddresses Locate(Warp& warp, const Op& op, const MemoryOp& memory, Mask lanes) {
     AccessUnit* unit = warp.access_unit(memory.index).get();
     const U64 base = unit != nullptr ? unit->BaseIfRepeated(warp, memory, lanes) : 0;

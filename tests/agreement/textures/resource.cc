@@ -1,6 +1,8 @@
 #include "agreement/textures/resource.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -137,9 +139,9 @@ std::vector<std::uint32_t> Results(Form form, std::uint64_t object,
   std::vector<std::uint32_t> words = results.ToHost();
   if (PrintsTexels()) {
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      const auto [x, y, z, w] = operands[i];
+      const auto operand = std::bit_cast<std::array<std::uint32_t, 4>>(operands[i]);
       fmt::print("form {} of {:08x} gives {:08x}\n", static_cast<int>(form),
-                 fmt::join({x, y, z, w}, " "), fmt::join(&words[4 * i], &words[4 * i] + 4, " "));
+                 fmt::join(operand, " "), fmt::join(&words[4 * i], &words[4 * i] + 4, " "));
     }
   }
   return words;
