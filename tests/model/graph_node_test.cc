@@ -59,10 +59,20 @@ class GraphNodes : public RuntimeApi {
     if (is_refused) {
       EXPECT_THAT([&] { Measure(launch); }, FailsWith("a launch sets its cluster size"));
     } else {
+      std::vector<int> expected = unmeasured;
+      if (!internal::LacksCounters() && DirectLaunchSeemsCooperative()) expected.at(2) = 1;
       EXPECT_KERNEL_LAUNCHES(Measure(launch), 1);
-      EXPECT_EQ(seen.ToHost(), unmeasured) << "The measured launch had other attributes.";
+      EXPECT_EQ(seen.ToHost(), expected) << "The measured launch had other attributes.";
     }
     return unmeasured;
+  }
+
+  // A stream keeps the grid barrier of its last cooperative launch, and later direct launches see
+  // it. A graph's kernels do not, except under CUPTI, which runs them like direct launches.
+  bool DirectLaunchSeemsCooperative() {
+    CheckCuda(cudaLaunchKernel(DescribingKernel(), 1, 32, arguments.data(), 0, stream.get()));
+    CheckCuda(cudaDeviceSynchronize());
+    return seen.ToHost().at(2) == 1;
   }
 
   const Owned<cudaStream_t> stream = NewStream();
@@ -96,6 +106,11 @@ TEST_F(GraphNodes, StayCooperativeWithNewParameters) {
   CheckCuda(cudaGraphKernelNodeSetParams(NodeOf(graph), &eight_blocks));
   EXPECT_THAT(Seen(earlier), ElementsAre(4, _, 1));
   EXPECT_THAT(Seen(Instantiate(graph)), ElementsAre(8, _, 1));
+}
+
+TEST_F(GraphNodes, AreNotCooperativeBecauseAnEarlierGraphWas) {
+  EXPECT_THAT(Seen(Instantiate(CaptureWith({Cooperative()}))), ElementsAre(4, _, 1));
+  EXPECT_THAT(Seen(Instantiate(CaptureWith({}))), ElementsAre(4, _, 0));
 }
 
 TEST_F(ClusterNodes, KeepTheirClusterSizeWithNewParameters) {
